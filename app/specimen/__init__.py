@@ -1,0 +1,1 @@
+"""Labelled identity documents of invented people, for testing fraud detectors."""

@@ -1,0 +1,1 @@
+"""Tampering, printing and showing on a screen."""

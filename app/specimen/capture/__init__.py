@@ -1,0 +1,1 @@
+"""Wear, the scanner and the phone camera."""

@@ -1,0 +1,75 @@
+"""Errors that a user can act on."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+SHOWN_PROBLEMS = 50
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with an input. `row` counts as the user's editor does; `column` may be a field."""
+
+    message: str
+    row: int | None = None
+    column: str | None = None
+
+    def __str__(self) -> str:
+        place = [f"row {self.row}"] if self.row is not None else []
+        if self.column is not None:
+            place.append(f"column {self.column}" if place else self.column)
+        return f"{', '.join(place)}: {self.message}" if place else self.message
+
+
+class SpecimenError(Exception):
+    """A failure with a message for the user: exit status 1."""
+
+
+class InputError(SpecimenError):
+    """The input is at fault: exit status 2, HTTP 422."""
+
+    def __init__(self, message: str, problems: Sequence[Problem] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.problems = tuple(problems)
+
+    def __str__(self) -> str:
+        lines = [self.message, *(f"  {problem}" for problem in self.problems[:SHOWN_PROBLEMS])]
+        if len(self.problems) > SHOWN_PROBLEMS:
+            lines.append(f"  and {len(self.problems) - SHOWN_PROBLEMS} more (--json lists all)")
+        return "\n".join(lines)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.message, self.problems)
+
+
+class TooLargeError(InputError):
+    """The input is past a stated limit: HTTP 413."""
+
+
+def problems_of(error: "ValidationError") -> list[Problem]:
+    """Pydantic's findings, each under the dotted name of its key."""
+    return [
+        Problem(
+            "is not a known key"
+            if e["type"] == "extra_forbidden"
+            else e["msg"].removeprefix("Value error, "),
+            column=".".join(str(part) for part in e["loc"]) or None,
+        )
+        for e in error.errors()
+    ]
+
+
+def hint(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or the choices."""
+    choices = sorted(known)
+    if near := difflib.get_close_matches(name[:100], choices, n=1, cutoff=0.7):
+        return f"did you mean '{near[0]}'?"
+    if not choices:
+        return "there are none yet"
+    return "choose from " + ", ".join(choices[:30]) + (", …" if len(choices) > 30 else "")

@@ -1,0 +1,102 @@
+"""Reads users' image files, and encodes ours. Pixels are RGB uint8."""
+
+import io
+import struct
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from specimen.core.errors import InputError, TooLargeError
+from specimen.core.geometry import Array
+
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp"})
+MAX_PIXELS = 80_000_000
+
+XMP = (
+    b'<?xpacket begin="\xef\xbb\xbf" id="W5M0MpCehiHzreSzNTczkc9d"?>'
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    b'<rdf:Description rdf:about="" xmlns:Iptc4xmpExt="http://iptc.org/std/Iptc4xmpExt/2008-02-29/">'
+    b"<Iptc4xmpExt:DigitalSourceType>http://cv.iptc.org/newscodes/digitalsourcetype/compositeSynthetic"
+    b'</Iptc4xmpExt:DigitalSourceType></rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="r"?>'
+)
+_PNG_HEADER_END = 33  # the signature and the IHDR chunk
+
+
+def image_files(folder: Path) -> list[Path]:
+    """Every image below a folder, in a fixed order, without hidden files and folders."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in IMAGE_SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def read_rgba(path: Path) -> Array:
+    """An image file, upright, as 8-bit RGBA."""
+    try:
+        with Image.open(path, formats=["JPEG", "PNG", "WEBP", "TIFF", "BMP"]) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise TooLargeError(f"{path.name} has more than {MAX_PIXELS:,} pixels; scale it down")
+            image = ImageOps.exif_transpose(file)
+            if image.mode.startswith("I"):  # Pillow clips 16-bit grey instead of scaling it
+                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            return np.array(image.convert("RGBA"))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path.name} cannot be read as an image") from error
+
+
+def read_rgb(path: Path) -> Array:
+    """An image file, upright, as RGB; what is transparent lies on white."""
+    rgba = read_rgba(path)
+    if rgba[..., 3].min() < 255:
+        image = Image.fromarray(rgba)
+        rgba = np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image))
+    return cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
+
+
+def encode_jpeg(
+    pixels: Array,
+    quality: int = 90,
+    subsampling: str = "4:2:0",
+    tables: Sequence[Sequence[int]] | None = None,
+    dpi: float | None = None,
+) -> bytes:
+    """A JPEG file, marked as synthetic. Given tables are scaled by `quality`; 50 leaves them as they are."""
+    if pixels.ndim == 3:  # Pillow shares the memory of four channels, but copies three slowly
+        padded = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+        image = Image.frombuffer("RGBX", pixels.shape[1::-1], padded, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]
+    else:
+        image = Image.fromarray(pixels)
+    file = io.BytesIO()
+    density = (round(dpi or 0),) * 2
+    image.save(file, "JPEG", quality=quality, subsampling=subsampling, qtables=tables, xmp=XMP, dpi=density)
+    return file.getvalue()
+
+
+def encode_png(pixels: Array, dpi: float | None = None) -> bytes:
+    """A PNG file of grey, RGB or RGBA pixels, marked as synthetic."""
+    if pixels.ndim == 3:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    file = cv2.imencode(".png", pixels)[1].tobytes()  # six times Pillow's speed, but it writes no XMP
+    chunks = _png_chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + XMP)
+    if dpi:
+        per_metre = round(dpi / 0.0254)
+        chunks += _png_chunk(b"pHYs", struct.pack(">IIB", per_metre, per_metre, 1))
+    return file[:_PNG_HEADER_END] + chunks + file[_PNG_HEADER_END:]
+
+
+def decode(file: bytes) -> Array:
+    """The RGB pixels of a file that we encoded."""
+    pixels = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR_RGB)
+    if pixels is None:
+        raise ValueError("not an image")
+    return pixels
+
+
+def _png_chunk(kind: bytes, data: bytes) -> bytes:
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))

@@ -1,0 +1,1 @@
+"""Judges labelled sets."""

@@ -1,0 +1,1 @@
+"""Durable workflows and the workers that run them."""

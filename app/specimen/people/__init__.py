@@ -1,0 +1,1 @@
+"""Invented people: tables of rows, generated attributes and portraits."""

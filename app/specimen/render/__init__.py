@@ -1,0 +1,1 @@
+"""Draws a record's values on a template."""

@@ -1,0 +1,1 @@
+"""What lies behind a photographed document: generated surfaces and the user's photos."""

@@ -1,0 +1,1 @@
+"""Template specs, their control parameters, and fonts."""

@@ -1,0 +1,54 @@
+"""The control parameters of each kind of field. Lengths are pixels of the template's artwork."""
+
+from dataclasses import dataclass
+
+from specimen.core.parameters import colour, custom, integer, number, option
+
+
+def _font_name(name: str) -> str:
+    if not 0 < len(name) <= 100:
+        raise ValueError("a font's name has 1 to 100 characters")
+    return name
+
+
+@dataclass(frozen=True)
+class Placed:
+    offset_x: float = number(0, -12, 12, "px", "Moves the field right")
+    offset_y: float = number(0, -12, 12, "px", "Moves the field down")
+    softness: float = number(0, 0, 2.5, "px", "Gaussian blur of what is printed")
+
+
+@dataclass(frozen=True)
+class TextParameters(Placed):
+    font: str = custom("Noto Sans", ("Noto Serif", "Roboto Mono"), _font_name, "Font family")
+    weight: int = integer(400, 100, 900, "", "Weight; a family without it gives its nearest")
+    slant: str = option("upright", ("upright", "italic"), "Italic is slanted where a family has none")
+    size: float = number(30, 8, 200, "px", "Height of the em; text too large for its box shrinks to fit")
+    width: float = number(1, 0.5, 1.6, "×", "Stretches the letters")
+    spacing: float = number(0, -3, 20, "px", "Added between letters, except in joined scripts")
+    stroke: float = number(0, -0.5, 2, "px", "Added to each side of every stem")
+    ink: str = colour("#14161c", "Ink colour")
+
+
+@dataclass(frozen=True)
+class PortraitParameters(Placed):
+    zoom: float = number(1, 1, 1.4, "×", "Enlarges the face in its box")
+    brightness: float = number(1, 0.6, 1.4, "×", "Gain")
+    contrast: float = number(1, 0.5, 1.5, "×", "Gain about mid grey")
+    saturation: float = number(1, 0, 1.5, "×", "0 is black and white")
+    opacity: float = number(1, 0.15, 1, "", "Below 1, the artwork shows through")
+    background: str = colour("#e3e6ea", "Colour behind the head")
+    background_opacity: float = number(1, 0, 1, "", "0 leaves the artwork behind the head")
+
+
+@dataclass(frozen=True)
+class SignatureParameters(Placed):
+    scale: float = number(1, 0.5, 1, "×", "Share of its box that a signature may fill")
+    stroke: float = number(0, -0.3, 2, "px", "Added to each side of the pen's line")
+    ink: str = colour("#1b2452", "Ink colour")
+
+
+@dataclass(frozen=True)
+class BarcodeParameters(Placed):
+    module: int = integer(3, 2, 8, "px", "Width of the thinnest bar")
+    ink: str = colour("#14161c", "Ink colour")

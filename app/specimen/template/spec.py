@@ -1,0 +1,151 @@
+"""The form of `template.toml`. Boxes are x, y, width and height, in pixels of the artwork."""
+
+import re
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from specimen.core.distributions import Choice, Distribution, Strict
+from specimen.core.geometry import Box
+from specimen.core.library import NAME
+from specimen.template.parameters import (
+    BarcodeParameters,
+    PortraitParameters,
+    SignatureParameters,
+    TextParameters,
+)
+
+FORMAT_VERSION = 1
+PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*)\}")
+Side = Literal["front", "back"]
+Identifier = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+FileName = Annotated[str, StringConstraints(pattern=r"^[\w][\w .-]{0,99}$")]
+Text = Annotated[str, StringConstraints(max_length=200)]
+
+
+def _invented_state(code: str) -> str:
+    # UTO is ICAO's own specimen state. ISO 3166 never assigns QZA to QZZ, and ICAO 9303 uses none of them.
+    if not re.fullmatch(r"UTO|QZ[A-Z]", code):
+        raise ValueError("must be a code that no real state has: UTO, or QZA to QZZ")
+    return code
+
+
+class Issuer(Strict):
+    name: Text
+    code: Annotated[str, AfterValidator(_invented_state)] = "UTO"
+
+
+class Holder(Strict):
+    """Who gets this document, and for how long."""
+
+    locales: list[str] = Field(["en_GB"], min_length=1)
+    ages: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(le=120)]] = (18, 80)
+    validity_years: int = Field(10, ge=1, le=50)
+
+
+class FakerValue(Strict):
+    faker: Literal["city", "street_address", "street_name", "postcode", "building_number", "job", "company"]
+
+
+class SideSpec(Strict):
+    artwork: FileName
+    overlay: FileName | None = None
+    legend: tuple[int, int] | None = Field(None, description="Top left of the long legend's plate")
+
+
+class _Field(Strict):
+    group: ClassVar[str]
+    """What a request calls this kind's parameters."""
+    parameter_type: ClassVar[type]
+
+    side: Side = "front"
+    box: Box
+    parameters: dict[str, Choice] = {}
+    ranges: dict[str, tuple[float, float]] = {}
+
+
+class _Line(_Field):
+    group = "text"
+    parameter_type = TextParameters
+
+    baseline: float | None = Field(None, description="Its y; by default, 74% of the way down the box")
+    align: Literal["left", "centre", "right"] = "left"
+    min_width: float = Field(0.7, ge=0.4, le=1, description="How far a long value may be narrowed")
+    min_size: float = Field(0.7, ge=0.4, le=1, description="How far it may then be shrunk")
+
+
+class TextField(_Line):
+    kind: Literal["text"]
+    value: Text | None = Field(None, description="Text with {attribute} placeholders; default: its own name")
+    case: Literal["upper", "as-given"] = "as-given"
+    labels: dict[str, Text] = Field({}, description="What to print in place of a value")
+
+
+class DateField(_Line):
+    kind: Literal["date"]
+    source: Identifier | None = Field(None, description="The date attribute; default: its own name")
+    format: Text = "DD.MM.YYYY"
+    months: list[Text] | None = Field(None, min_length=12, max_length=12, description="Names for MMM")
+
+
+class MrzField(_Field):
+    group = "mrz"
+    parameter_type = TextParameters
+
+    kind: Literal["mrz"]
+    format: Literal["TD1", "TD2", "TD3"]
+    document_code: Annotated[str, StringConstraints(pattern=r"^[ACIP][A-Z]?$")] = "I"
+
+
+class PortraitField(_Field):
+    group = "portrait"
+    parameter_type = PortraitParameters
+
+    kind: Literal["portrait"]
+
+
+class GhostField(_Field):
+    group = "ghost"
+    parameter_type = PortraitParameters
+
+    kind: Literal["ghost"]
+
+
+class SignatureField(_Field):
+    group = "signature"
+    parameter_type = SignatureParameters
+
+    kind: Literal["signature"]
+
+
+class BarcodeField(_Field):
+    group = "barcode"
+    parameter_type = BarcodeParameters
+
+    kind: Literal["barcode"]
+
+
+LineField = TextField | DateField
+FieldSpec = TextField | DateField | MrzField | PortraitField | GhostField | SignatureField | BarcodeField
+
+KIND_DEFAULTS: dict[str, dict[str, Choice]] = {
+    "mrz": {"font": "OCR-B", "size": 42},
+    "ghost": {"opacity": 0.45, "saturation": 0, "background_opacity": 0},
+}
+
+
+class Spec(Strict):
+    format_version: Literal[1]
+    name: Annotated[str, StringConstraints(pattern=f"^{NAME.pattern}$")]
+    title: Text
+    size_mm: tuple[Annotated[float, Field(ge=30, le=210)], Annotated[float, Field(ge=30, le=210)]]
+    corner_radius_mm: float = Field(3.18, ge=0, le=6)
+    thickness_mm: float = Field(0.76, ge=0.05, le=5)
+    issuer: Issuer
+    holder: Holder = Holder()
+    values: dict[Identifier, FakerValue | Distribution | Text] = Field({}, max_length=100)
+    parameters: dict[str, Choice] = Field({}, description="Defaults for many fields, named as in a request")
+    sides: dict[Side, SideSpec] = Field(min_length=1)
+    fields: dict[Identifier, Annotated[FieldSpec, Field(discriminator="kind")]] = Field(
+        min_length=1, max_length=100
+    )
