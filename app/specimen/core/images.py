@@ -69,7 +69,7 @@ def encode_jpeg(
     """A JPEG file, marked as synthetic. Given tables are scaled by `quality`; 50 leaves them as they are."""
     if pixels.ndim == 3:  # Pillow shares the memory of four channels, but copies three slowly
         padded = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-        image = Image.frombuffer("RGBX", pixels.shape[1::-1], padded, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]
+        image = Image.frombuffer("RGBX", pixels.shape[1::-1], padded, "raw", "RGBX", 0, 1)
     else:
         image = Image.fromarray(pixels)
     file = io.BytesIO()

@@ -8,7 +8,6 @@ import dataclasses
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Literal, TypeVar
 
 from PIL import ImageColor
@@ -127,7 +126,6 @@ def custom(
     return _declare(Parameter("text", default, about, options=examples, normalise=normalise))
 
 
-@cache
 def declared(group: type) -> dict[str, Parameter]:
     return {field.name: field.metadata["parameter"] for field in dataclasses.fields(group)}
 

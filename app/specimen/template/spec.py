@@ -60,8 +60,8 @@ class _Field(Strict):
 
     side: Side = "front"
     box: Box
-    parameters: dict[str, Choice] = {}
-    ranges: dict[str, tuple[float, float]] = {}
+    parameters: dict[str, Choice] = Field({}, description="Defaults, by their short names")
+    ranges: dict[str, tuple[float, float]] = Field({}, description="Narrower ranges for numeric parameters")
 
 
 class _Line(_Field):

@@ -1,0 +1,42 @@
+import os
+import shutil
+from pathlib import Path
+
+import cv2
+import pytest
+from hypothesis import settings
+
+from specimen.core.library import Library
+
+settings.register_profile("specimen", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("specimen")
+cv2.setNumThreads(1)
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _never_the_users_home(tmp_path_factory):
+    os.environ["SPECIMEN_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture
+def library(tmp_path, monkeypatch):
+    """An empty library, which the command line and the Python API use too."""
+    monkeypatch.setenv("SPECIMEN_HOME", str(tmp_path / "home"))
+    return Library()
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """Public data sets that may not be part of this project: see CONTRIBUTING.md."""
+    folder = Path(os.environ.get("SPECIMEN_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the outside data sets are absent; SPECIMEN_TEST_DATA names their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tesseract():
+    if not shutil.which("tesseract"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the program tesseract")
