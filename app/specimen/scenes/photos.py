@@ -1,0 +1,156 @@
+"""Scenes from a user's photos, as the library stores them: an index, and one JPEG file a scene."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from specimen.core.errors import InputError, SpecimenError, hint
+from specimen.core.images import decode
+from specimen.core.library import Asset
+from specimen.core.randomness import derive
+from specimen.scenes.cache import backdrops
+from specimen.scenes.scene import Photo, Scene, Slot, plain_tags, tag_values, unmet
+
+FORMAT_VERSION = 1
+INDEX = "scenes.json"
+
+
+@dataclass(frozen=True)
+class StoredPhoto:
+    scene: Scene
+    file: str
+    slot: Slot | None
+
+
+@dataclass(frozen=True)
+class PhotoScenes:
+    asset: Asset
+    photos: Mapping[str, StoredPhoto]
+    splits: Mapping[str, str] | None = None
+    """Each scene's split; None before they are divided."""
+    _pools: dict[Any, list[Scene]] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @property
+    def reference(self) -> str:
+        return self.asset.reference
+
+    @cached_property
+    def tags(self) -> Mapping[str, tuple[str, ...]]:
+        return tag_values(photo.scene.tags for photo in self.photos.values())
+
+    def get(self, id: str) -> Scene:
+        if id not in self.photos:
+            raise InputError(f"'{id[:100]}' is not a scene of '{self.asset.name}'; {hint(id, self.photos)}")
+        return self.photos[id].scene
+
+    def choose(self, wish: Mapping[str, str], seed: int, split: str) -> Scene:
+        wish = plain_tags(wish)
+        key = (split, *sorted(wish.items()))
+        if key not in self._pools:  # so that a record's cost does not grow with the collection
+            self._pools[key] = self._pool(wish, split)
+        pool = self._pools[key]
+        return pool[derive(seed, "scene") % len(pool)]
+
+    def divided(self, shares: Mapping[str, float], pinned: Mapping[str, str]) -> "PhotoScenes":
+        for id in pinned:
+            self.get(id)
+        return replace(self, splits=_divide([photo.scene for photo in self.photos.values()], shares, pinned))
+
+    def backdrop(self, id: str) -> Photo:
+        photo = self.photos[self.get(id).id]
+        path = self.asset.folder / photo.file
+        try:
+            return Photo(backdrops.get(path, lambda: decode(path.read_bytes())), photo.slot)
+        except (OSError, ValueError) as error:
+            raise _damaged(self.asset, photo.file) from error
+
+    def _pool(self, wish: Mapping[str, str], split: str) -> list[Scene]:
+        scenes = [p.scene for id, p in self.photos.items() if self.splits is None or self.splits[id] == split]
+        if not scenes:
+            raise InputError(
+                f"'{self.asset.name}' has no scene left for the {split} split, and splits share none; "
+                "add more photos"
+            )
+        if pool := [scene for scene in scenes if wish.items() <= scene.tags.items()]:
+            return pool
+        part = "" if len(scenes) == len(self.photos) else f"the {split} split of "
+        raise unmet(wish, f"{part}'{self.asset.name}'", tag_values(scene.tags for scene in scenes))
+
+
+def _divide(
+    scenes: Sequence[Scene], shares: Mapping[str, float], pinned: Mapping[str, str]
+) -> dict[str, str]:
+    """Each scene's split. Every split gets every tag value that can go round, and then its share of each."""
+    whole = sum(shares.values())
+    wanted = {split: share / whole for split, share in sorted(shares.items()) if share > 0}
+    strata: dict[str, list[tuple[Any, ...]]] = {
+        scene.id: [(), tuple(sorted(scene.tags.items())), *sorted(scene.tags.items())] for scene in scenes
+    }
+    sizes = Counter(stratum for listed in strata.values() for stratum in listed)
+    held = Counter((split, stratum) for id, split in pinned.items() for stratum in strata[id])
+
+    def need(split: str, id: str) -> tuple[int, float]:
+        lacking = sum(sizes[s] >= len(wanted) and not held[split, s] for s in strata[id])
+        return lacking, sum(wanted[split] * sizes[s] - held[split, s] for s in strata[id])
+
+    splits = dict(pinned)
+    # The rarest go first, while there is still room to spread them.
+    for id in sorted(strata, key=lambda id: (min(sizes[s] for s in strata[id]), derive(0, "split", id))):
+        if id not in splits:
+            splits[id] = max((need(split, id), split) for split in wanted)[1]
+            held.update((splits[id], stratum) for stratum in strata[id])
+    return splits
+
+
+def write_index(folder: Path, photos: Sequence[StoredPhoto]) -> None:
+    rows = [
+        {"id": p.scene.id, "tags": dict(p.scene.tags), "file": p.file, "slot": p.slot and _slot_row(p.slot)}
+        for p in photos
+    ]
+    (folder / INDEX).write_text(
+        json.dumps({"format_version": FORMAT_VERSION, "scenes": rows}, sort_keys=True)
+    )
+
+
+def read_photos(asset: Asset) -> PhotoScenes:
+    try:
+        index = json.loads((asset.folder / INDEX).read_bytes())
+        if index["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"the scenes '{asset.name}' are stored in format {index['format_version']}, and this version "
+                f"of Specimen reads up to {FORMAT_VERSION}; upgrade Specimen, or add the photos again"
+            )
+        photos = {
+            row["id"]: StoredPhoto(Scene(row["id"], row["tags"]), row["file"], _read_slot(row["slot"]))
+            for row in index["scenes"]
+        }
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise _damaged(asset, INDEX) from error
+    return PhotoScenes(asset, photos)
+
+
+def _slot_row(slot: Slot) -> dict[str, Any]:
+    return {
+        "quad": slot.quad.round(2).tolist(),
+        "light": slot.light.astype(float).round(3).tolist(),
+        "blur": round(slot.blur, 2),
+        "noise": round(slot.noise, 2),
+    }
+
+
+def _read_slot(row: Mapping[str, Any] | None) -> Slot | None:
+    if row is None:
+        return None
+    return Slot(np.array(row["quad"], float), np.array(row["light"], np.float32), row["blur"], row["noise"])
+
+
+def _damaged(asset: Asset, file: str) -> SpecimenError:
+    return SpecimenError(
+        f"{file} of the scenes '{asset.reference}' is damaged; remove {asset.folder}, and add them again"
+    )
