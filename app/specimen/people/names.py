@@ -1,0 +1,92 @@
+"""Names and places by locale, from Faker."""
+
+import importlib
+import pkgutil
+import random
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import faker.providers.person
+from faker import Factory
+
+from specimen.core.errors import hint
+from specimen.people.attributes import read_text
+
+_SCRIPT_LOCALES = {"CYRILLIC": "ru_RU", "GREEK": "el_GR", "ARABIC": "ar_AA"}
+_PROVIDERS = [f"faker.providers.{name}" for name in ("person", "address", "company", "job")]
+
+
+@cache
+def locales() -> tuple[str, ...]:
+    """Those that Faker has names for."""
+    return tuple(
+        sorted(m.name for m in pkgutil.iter_modules(faker.providers.person.__path__) if "_" in m.name)
+    )
+
+
+def read_locale(text: str) -> str:
+    wanted = text.replace("-", "_").lower()
+    for locale in locales():
+        if locale.lower() in (wanted, f"{wanted}_{wanted}"):
+            return locale
+    raise ValueError(f"'{text[:80]}' is not a locale; {hint(text, locales())}")
+
+
+def script_of(text: str) -> str:
+    """The first word of the Unicode name of the first letter: LATIN, GREEK and so on."""
+    return next((unicodedata.name(char, "?").split()[0] for char in text if char.isalpha()), "")
+
+
+def locale_for(name: str, usual: str) -> str:
+    """A locale whose names are written in the same script as this one."""
+    script = script_of(name)
+    if not script or script == script_of(fake(usual, "last_name", 0)):
+        return usual
+    return _SCRIPT_LOCALES.get(script, "en_GB")
+
+
+def fake(locale: str, method: str, seed: int) -> str:
+    generator = _generator(locale)
+    generator.random.seed(seed)
+    return read_text(str(getattr(generator, method)()))
+
+
+def sex_of(given_names: str, surname: str, locale: str) -> str | None:
+    """The sex that a name suggests: by its own locale, else by the vote of all locales."""
+    first = given_names.replace("-", " ").casefold().split()[:1]
+    for among in ((locale,), locales()):
+        votes = sum(_sexes(one, "first").get(name, 0) for one in among for name in first)
+        votes = votes or _sexes(locale, "last").get(surname.casefold(), 0)
+        if votes or not first:
+            break
+    return None if votes == 0 else "F" if votes > 0 else "M"
+
+
+@cache
+def _sexes(locale: str, part: str) -> dict[str, int]:
+    """Name → 1 if only women have it, -1 if only men."""
+    provider = importlib.import_module(f"faker.providers.person.{locale}").Provider
+    female, male = (
+        {name.casefold() for name in getattr(provider, f"{part}_names_{sex}", ()) if isinstance(name, str)}
+        for sex in ("female", "male")
+    )
+    return {name: (name in female) - (name in male) for name in female | male}
+
+
+@cache
+def _generator(locale: str) -> Any:
+    generator: Any = Factory.create(locale, providers=list(_PROVIDERS), use_weighting=False)
+    generator.random = random.Random()
+    for provider in generator.providers:
+        # Some locales build their lists from sets, whose order changes with PYTHONHASHSEED.
+        for name in dir(type(provider)):
+            values = getattr(type(provider), name, None)
+            if "name" in name and isinstance(values, list | tuple | set | dict) and _all_text(values):
+                setattr(provider, name, tuple(sorted(values)))
+    return generator
+
+
+def _all_text(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) for value in values)
