@@ -71,7 +71,7 @@ class GeneratedScenes:
             (style.name, split), lambda: style.make(stream(0, "texture", style.name, split))
         )
         rng = stream(0, "scene", id)
-        warmth, green = rng.normal(0, style.tint, 2) * (1, 0.4)
+        warmth, green = rng.normal(0, style.tint, 2) * (1, 0.15)
         red, green, blue = (rng.uniform(0.86, 1.04) * np.exp([warmth, green, -warmth])).tolist()
         return Surface(texture, style.mm_per_pixel, style.gloss, _placement(style, rng), (red, green, blue))
 
@@ -92,5 +92,5 @@ def _placement(style: Style, rng: np.random.Generator) -> Array:
     angle = 90 * quarter + (rng.normal(0, 5) if rng.random() < 0.75 else rng.uniform(-45, 45))
     scale = style.mm_per_pixel * np.exp(rng.uniform(-1, 1) * (0.06 if style.lettered else 0.2))
     mirror = 1 if style.lettered or rng.random() < 0.5 else -1
-    x, y = rng.uniform(0, SIZE), rng.uniform(*style.rows) * SIZE
+    x, y = rng.uniform(*np.array(style.room)) * SIZE
     return rotation(angle) @ scaling(mirror * scale, scale) @ translation(-x, -y)

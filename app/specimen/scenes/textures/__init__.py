@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from specimen.core.geometry import Array
-from specimen.scenes.textures import fabric, paper, stone, wood
+from specimen.scenes.textures import desk, fabric, keyboard, newsprint, paper, stone, wood
 from specimen.scenes.textures.layers import SIZE, Rng
 
 __all__ = ["SIZE", "STYLES", "Style"]
 
+_INDOOR = {"indoor": 1.0}
 _OUTDOOR = {"outdoor": 1.0}
 _PORTABLE = {"indoor": 1.0, "outdoor": 0.15}
+_KEYS = ((0.28, 0.2), (0.72, 0.5))  # away from where one keyboard runs into the next
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,14 @@ class Style:
     make: Callable[[Rng], Array]
     mm_per_pixel: float
     gloss: float
-    places: Mapping[str, float] = field(default_factory=lambda: {"indoor": 1.0})
+    places: Mapping[str, float] = field(default_factory=_INDOOR.copy)
     """How often it is chosen for each place where it is found."""
     tint: float = 0.04
     """The spread of one scene's colour from another's."""
     lettered: bool = False
     """It has a right way up and a true size, and is never mirrored."""
-    rows: tuple[float, float] = (0, 1)
-    """The band of the tile, as fractions of its height, where a document may lie."""
+    room: tuple[tuple[float, float], tuple[float, float]] = ((0, 0), (1, 1))
+    """The corners of the part of the tile where a document may lie, as fractions."""
 
 
 STYLES: Mapping[str, Style] = {
@@ -53,5 +55,10 @@ STYLES: Mapping[str, Style] = {
         Style("stone", "concrete", stone.concrete, 0.18, 0, _OUTDOOR, tint=0.025),
         Style("stone", "paving", stone.paving, 0.25, 0, _OUTDOOR),
         Style("stone", "asphalt", stone.asphalt, 0.18, 0.08, _OUTDOOR, tint=0.02),
+        Style("keyboard", "laptop", keyboard.laptop, 0.208, 0.3, _PORTABLE, 0.015, True, _KEYS),
+        Style("keyboard", "desktop", keyboard.desktop, 0.208, 0.25, _INDOOR, 0.015, True, _KEYS),
+        Style("clutter", "newspaper", newsprint.newspaper, 0.16, 0.03, _PORTABLE, 0.025, lettered=True),
+        Style("clutter", "magazine", newsprint.magazine, 0.16, 0.55, _PORTABLE, 0.015, lettered=True),
+        Style("clutter", "desk", desk.desk, 0.22, 0.15, _INDOOR, 0.015, True, ((0, 0.49), (1, 0.51))),
     )
 }

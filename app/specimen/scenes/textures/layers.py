@@ -102,8 +102,12 @@ def displaced(pixels: Array, dx: Array, dy: Array, interpolation: int = cv2.INTE
 
 
 def varied(rng: Rng, colour: Colour, by: float = 0.04) -> list[float]:
-    """Nearly the same colour."""
-    return (np.array(colour) * np.exp(rng.normal(0, by) + rng.normal(0, by / 3, 3))).clip(0, 255).tolist()
+    """Nearly the same colour: lighter or darker, warmer or cooler."""
+    return (
+        (np.array(colour) * np.exp(rng.normal(0, by) + rng.normal(0, by / 3) * np.array([1, 0, -1])))
+        .clip(0, 255)
+        .tolist()
+    )
 
 
 def one_of(rng: Rng, colours: Sequence[Colour]) -> list[float]:

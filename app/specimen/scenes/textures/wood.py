@@ -21,7 +21,6 @@ from specimen.scenes.textures.layers import (
     spectral,
     strokes,
     to_layer,
-    varied,
 )
 
 
@@ -46,7 +45,7 @@ _WEATHERED = Species(((50, 44, 38), (134, 124, 110), (196, 190, 178)), 84, 40, 0
 
 def veneer(species: Species, rng: Rng) -> Array:
     tone = mix((_timber(species, rng), 1), (strokes(rng, 30, 110, 0.03, (134, 165)), 1))
-    tint = np.array(varied(rng, (128, 128, 128), 0.06)) / 128
+    tint = np.exp(rng.normal(0, 0.06) + rng.normal(0, 0.03) * np.array([1, 0, -1]))
     return ramp(tone, *(colour * tint for colour in np.array(species.colours)))
 
 
