@@ -1,0 +1,1 @@
+"""Draws the artwork of the bundled templates: `python -m scripts.artwork`."""
