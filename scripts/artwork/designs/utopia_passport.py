@@ -39,7 +39,7 @@ def _lines(sheet: Sheet) -> Array:
 def _seascape(sheet: Sheet, panel: Array) -> None:
     x, y = sheet.x, sheet.y
     ghost = blurred(sheet.area(sheet.boxes["ghost"].quad), 12)
-    gain, ink = panel * sheet.calm(0.6, 20) * (1 - 0.6 * ghost), _lines(sheet)
+    gain, ink = panel * sheet.calm(0.4, 14) * (1 - 0.6 * ghost), _lines(sheet)
     sheet.print(0.1 * panel, ink)
 
     sky = (y < HORIZON).astype(np.float32)
@@ -118,7 +118,7 @@ def _portrait_frame(sheet: Sheet) -> None:
 
 def _hologram(sheet: Sheet) -> None:
     portrait = sheet.boxes["portrait"]
-    centre = (portrait.right + 8, portrait.bottom - 150)
+    centre = (portrait.right - 22, portrait.bottom - 170)
     sheet.foil(seal(sheet.plate(), centre, 130).coverage(), sheet.distance(centre) / 150 + sheet.x / 500)
     arc = spline([(90, 300), (300, 244), (620, 290), (960, 372), (1400, 330)])
     ribbon = sheet.plate().stroke([offset(arc, 6), offset(arc, -17)], 1.2)
