@@ -1,0 +1,128 @@
+"""The photos in a user's folder, and what its sub-folders, VIA files and table say about each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from specimen.core.errors import InputError, Problem, hint
+from specimen.core.images import IMAGE_SUFFIXES, image_files
+from specimen.core.tables import TABLE_SUFFIXES, column_name, read_table
+from specimen.scenes.scene import plain_tags
+from specimen.scenes.via import Annotation, read_via
+
+_PLACES = {"indoor": "indoor", "indoors": "indoor", "outdoor": "outdoor", "outdoors": "outdoor"}
+_FILE_COLUMNS = ("file", "file_name", "filename")
+_ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_UNREADABLE_SUFFIXES = frozenset({".heic", ".heif", ".avif", ".dng"})
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str
+    """From the folder, with forward slashes."""
+    tags: Mapping[str, str]
+    annotation: Annotation | None
+    holds_document: bool | None
+    """None where nothing says."""
+
+
+def read_sources(folder: Path, tags: Mapping[str, str]) -> list[Source]:
+    """A photo's tags come from the table, else from VIA, else from its sub-folders, else from `tags`."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    others = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+    # Phones' own formats are included, so that they are listed as failures and not passed over in silence.
+    photos = {*image_files(folder), *(p for p in others if p.suffix.lower() in _UNREADABLE_SUFFIXES)}
+    files = _Files(sorted(path.relative_to(folder).as_posix() for path in photos if path.is_file()))
+    if not files.all:
+        raise InputError(f"{folder} holds no photos ({', '.join(sorted(IMAGE_SUFFIXES))})")
+
+    annotations: dict[str, Annotation] = {}
+    rows: dict[str, dict[str, str]] = {}
+    for path in others:
+        beside = path.parent.relative_to(folder).as_posix()
+        if path.stem.lower() == "tags" and path.suffix.lower() in TABLE_SUFFIXES:
+            rows |= _read_tags(path, beside, files)
+        elif path.suffix.lower() == ".json":
+            for annotation in read_via(path):
+                named = files.named(annotation.filename, beside)
+                # MIDV-2020 keeps a folder's corners in a file of that folder's name.
+                named = [f for f in named if PurePosixPath(f).parent.name == path.stem] or named
+                if len(named) > 1:
+                    raise InputError(
+                        f"{path.name} annotates '{annotation.filename}', and {len(named)} photos have that "
+                        "name; put the VIA file beside its photos"
+                    )
+                if named and (annotation.regions or named[0] not in annotations):
+                    annotations[named[0]] = annotation
+    return [_source(file, tags, annotations.get(file), rows.get(file, {})) for file in files.all]
+
+
+class _Files:
+    def __init__(self, files: Sequence[str]) -> None:
+        self.all = files
+        self._by_name: dict[str, list[str]] = {}
+        for file in files:
+            self._by_name.setdefault(PurePosixPath(file).name, []).append(file)
+
+    def named(self, name: str, beside: str) -> list[str]:
+        """The photos that a file in the sub-folder `beside` may mean by a name or a path."""
+        path = PurePosixPath(name.replace("\\", "/"))
+        files = self._by_name.get(path.name, [])
+        return (
+            [file for file in files if file == str(beside / path)]
+            or [file for file in files if file == str(path)]
+            or files
+        )
+
+
+def _read_tags(path: Path, beside: str, files: _Files) -> dict[str, dict[str, str]]:
+    table = read_table(path, (*_FILE_COLUMNS, "place", "surface", "light", "phone", "document"))
+    key = next((column for column in _FILE_COLUMNS if column in table.columns), None)
+    if key is None:
+        raise InputError(f"{path.name} needs a column `file` that names each photo")
+    rows: dict[str, dict[str, str]] = {}
+    problems = []
+    for row in table.rows:
+        cells = dict(row.cells)
+        name = cells.pop(key, "")
+        named = files.named(name, beside)
+        if not named:
+            problems.append(
+                Problem(f"no photo is called '{name[:100]}'; {hint(name, files.all)}", row.number, key)
+            )
+        elif len(named) > 1:
+            problems.append(
+                Problem(f"'{name}' could be {' or '.join(named[:2])}; give its folder", row.number, key)
+            )
+        elif named[0] in rows:
+            problems.append(Problem(f"'{name}' has an earlier row", row.number, key))
+        elif cells.get("document", "yes").lower() not in _ANSWERS:
+            problems.append(Problem("should be yes or no", row.number, "document"))
+        else:
+            rows[named[0]] = cells
+    if problems:
+        raise InputError(f"{path.name} has bad rows", problems)
+    return rows
+
+
+def _source(
+    file: str, common: Mapping[str, str], annotation: Annotation | None, row: Mapping[str, str]
+) -> Source:
+    places = [part for part in PurePosixPath(file.lower()).parent.parts if part in _PLACES]
+    tags: dict[str, str] = {}
+    for given in (
+        common,
+        {"place": places[-1]} if places else {},
+        annotation.attributes if annotation else {},
+        row,
+    ):
+        tags |= plain_tags({column_name(key): value for key, value in given.items()})
+    if tags.get("place") in _PLACES:
+        tags["place"] = _PLACES[tags["place"]]
+    holds_document = _ANSWERS.get(tags.pop("document", ""))
+    return Source(file, tags, annotation, holds_document)
