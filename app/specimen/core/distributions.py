@@ -149,12 +149,19 @@ class Distribution(Strict):
         return self.model_copy(update={"normal": Normal(**ends)})
 
 
-def _form(value: Any) -> str:
-    return "distribution" if isinstance(value, dict | Distribution) else "value"
+def _form(value: Any) -> str | None:
+    if value is None or isinstance(value, list):
+        return None
+    return "<distribution>" if isinstance(value, dict | Distribution) else "<value>"
 
 
 Choice: TypeAlias = Annotated[
-    Annotated[Scalar, Tag("value")] | Annotated[Distribution, Tag("distribution")], Discriminator(_form)
+    Annotated[Scalar, Tag("<value>")] | Annotated[Distribution, Tag("<distribution>")],
+    Discriminator(
+        _form,
+        custom_error_type="choice",
+        custom_error_message='should be one value, or a distribution such as {"choice": ["a", "b"]}',
+    ),
 ]
 """One value, or a distribution of them."""
 

@@ -1,6 +1,7 @@
 """Errors that a user can act on."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 SHOWN_PROBLEMS = 50
+_UNION_TAG = re.compile(r"[\[<]|^(bool|int|float|str|constrained-str)$")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def problems_of(error: "ValidationError") -> list[Problem]:
             "is not a known key"
             if e["type"] == "extra_forbidden"
             else e["msg"].removeprefix("Value error, "),
-            column=".".join(str(part) for part in e["loc"]) or None,
+            column=".".join(str(part) for part in e["loc"] if not _UNION_TAG.search(str(part))) or None,
         )
         for e in error.errors()
     ]

@@ -100,3 +100,11 @@ def decode(file: bytes) -> Array:
 
 def _png_chunk(kind: bytes, data: bytes) -> bytes:
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+def write_picture(path: Path, pixels: Array) -> None:
+    """A JPEG or a PNG, by the file's suffix."""
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InputError(f"{path.name} should end in .png or .jpg")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode_png(pixels) if path.suffix.lower() == ".png" else encode_jpeg(pixels, 88))

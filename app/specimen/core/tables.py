@@ -1,4 +1,4 @@
-"""Reads a table from CSV, TSV, XLSX, JSON or JSON Lines, as people save them. Every cell comes back as text."""
+"""Reads a table from CSV, TSV, XLSX, JSON or JSON Lines, as people save them. Every cell is text."""
 
 import csv
 import io

@@ -8,8 +8,8 @@ from specimen.core.errors import hint
 from specimen.core.parameters import read_number
 
 MAX_TEXT = 200
-DATES = ("birth_date", "issue_date", "expiry_date")
 EYE_COLOURS = ("brown", "blue", "green", "hazel", "grey")
+RANGES = {"age": (0, 120), "height": (40, 250), "weight": (2, 350)}
 
 _ALIASES = {
     "surname": "last_name lastname family_name familyname surnames",
@@ -34,7 +34,12 @@ _SEXES = {
 }
 _EYES = {
     **{name: name for name in EYE_COLOURS},
-    **{"gray": "grey", "gry": "grey", "bro": "brown", "brn": "brown", "blu": "blue", "grn": "green"},
+    "gray": "grey",
+    "gry": "grey",
+    "bro": "brown",
+    "brn": "brown",
+    "blu": "blue",
+    "grn": "green",
     "haz": "hazel",
 }
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
@@ -78,18 +83,18 @@ def _within(value: float, low: int, high: int, unit: str) -> int:
 
 
 def _age(text: str) -> int:
-    return _within(_measure(text, "years?") // 1, 0, 120, "years")
+    return _within(_measure(text, "years?") // 1, *RANGES["age"], "years")
 
 
 def _height(text: str) -> int:
     if feet := re.fullmatch(r"(\d)\s*(?:'|’|ft)[\s-]*(\d{1,2})?\s*(?:\"|”|''|in)?", text):
-        return _within((int(feet[1]) * 12 + int(feet[2] or 0)) * 2.54, 40, 250, "cm")
+        return _within((int(feet[1]) * 12 + int(feet[2] or 0)) * 2.54, *RANGES["height"], "cm")
     value = _measure(text, "cm|m")
-    return _within(value * 100 if 0.4 <= value <= 2.5 else value, 40, 250, "cm")
+    return _within(value * 100 if 0.4 <= value <= 2.5 else value, *RANGES["height"], "cm")
 
 
 def _weight(text: str) -> int:
-    return _within(_measure(text, "kg"), 2, 350, "kg")
+    return _within(_measure(text, "kg"), *RANGES["weight"], "kg")
 
 
 READERS: dict[str, Callable[[str], str | int]] = {
@@ -105,5 +110,3 @@ READERS: dict[str, Callable[[str], str | int]] = {
     "portrait": read_text,
 }
 """Readers raise ValueError. Dates are read a column at a time, in `dates`; locales in `names`."""
-
-NUMERIC = frozenset({"age", "height", "weight"})

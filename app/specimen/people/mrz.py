@@ -148,3 +148,11 @@ def _filled(text: str, width: int, what: str) -> str:
     if len(text) > width:
         raise ValueError(f"the {what} is too long for the machine-readable zone")
     return text.ljust(width, "<")
+
+
+def resembles(text: str) -> bool:
+    """Whether text could pass for a line of a zone, or a piece of one."""
+    plain = anyascii(text).replace(" ", "")
+    return "<<" in plain or bool(
+        re.search(r"^[ACIPV]<[A-Z]{3}|\d[A-Z<]{3}\d{7}[FM<]\d{7}|\d{7}[FM<]\d{7}[A-Z]", plain)
+    )

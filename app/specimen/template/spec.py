@@ -15,8 +15,12 @@ from specimen.template.parameters import (
     TextParameters,
 )
 
-FORMAT_VERSION = 1
 PLACEHOLDER = re.compile(r"\{([a-z][a-z0-9_]*)\}")
+DATES = ("birth_date", "issue_date", "expiry_date")
+PERSON_ATTRIBUTES = (
+    *("surname", "given_names", "sex", "age", "birth_place", "height", "weight", "eye_colour"),
+    *(*DATES, "group", "portrait", "locale"),
+)
 Side = Literal["front", "back"]
 Identifier = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 FileName = Annotated[str, StringConstraints(pattern=r"^[\w][\w .-]{0,99}$")]
@@ -38,7 +42,7 @@ class Issuer(Strict):
 class Holder(Strict):
     """Who gets this document, and for how long."""
 
-    locales: list[str] = Field(["en_GB"], min_length=1)
+    locales: list[str] = Field(["en_GB"], min_length=1, max_length=100)
     ages: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(le=120)]] = (18, 80)
     validity_years: int = Field(10, ge=1, le=50)
 
@@ -127,6 +131,7 @@ class BarcodeField(_Field):
 
 LineField = TextField | DateField
 FieldSpec = TextField | DateField | MrzField | PortraitField | GhostField | SignatureField | BarcodeField
+FIELD_TYPES = (TextField, MrzField, PortraitField, GhostField, SignatureField, BarcodeField)
 
 KIND_DEFAULTS: dict[str, dict[str, Choice]] = {
     "mrz": {"font": "OCR-B", "size": 42},

@@ -1,0 +1,154 @@
+"""A forger's tools, and the record of what they changed."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import cv2
+import numpy as np
+
+from specimen.core.geometry import Array, Box, frame
+from specimen.core.parameters import custom, number, rgb
+from specimen.core.pixels import blend, blur
+from specimen.render.document import Content, Document, Press, Printed
+from specimen.render.layer import Layer, clipped, paint
+from specimen.template.fonts import bundled_fonts
+from specimen.template.parameters import TextParameters
+
+ANY = "any"
+
+
+@dataclass(frozen=True)
+class AttackParameters:
+    strength: float = number(0.5, 0, 1, "", "How plain an attack's traces are: 1 is crude, 0 subtle")
+
+
+@dataclass(frozen=True)
+class TamperParameters:
+    field: str = custom(ANY, ("surname", "birth_date"), str.lower, "The text field to change, or `any`")
+    size_error: float = number(0.22, 0, 0.5, "", "Greatest error of font size, at full strength")
+    position_error: float = number(6, 0, 12, "px", "Greatest error of position, at full strength")
+    tone_error: float = number(30, 0, 80, "levels", "Greatest error of ink or paper tone, at full strength")
+    same_field: float = number(0.95, 0, 1, "", "How often `crop-replace` takes the donor's same field")
+    morph: float = number(0.5, 0.1, 0.9, "", "The donor's share of a `portrait-morph`")
+
+
+@dataclass(frozen=True)
+class Change:
+    attack: str
+    field: str
+    box: Box
+    """No pixel outside it was touched."""
+    before: str
+    after: str
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Donor:
+    """Another person's document of the same template and split."""
+
+    subject: str
+    content: Content
+
+
+@dataclass
+class Forgery:
+    """One attack on one side of a document, as it goes on."""
+
+    attack: str
+    document: Document
+    press: Press
+    donor: Donor | None
+    settings: TamperParameters
+    strength: float
+    rng: np.random.Generator
+    changes: list[Change] = field(default_factory=list)
+
+    def error(self, greatest: float) -> float:
+        """A signed error that grows with strength, and is never quite nothing."""
+        return float(
+            greatest * (0.08 + 0.92 * self.strength) * self.rng.uniform(0.4, 1) * self.rng.choice((-1, 1))
+        )
+
+    def erase(self, name: str) -> Box:
+        """Removes a field's ink, and tells where it worked.
+
+        Subtle work redraws most of the artwork; middling work fills the strokes in from around them; crude
+        work wipes the whole box.
+        """
+        pixels, layer = self.document.pixels, self.document.fields[name].layer
+        region = layer.box.padded(4).intersection(frame(pixels))
+        if layer.box.empty:
+            return layer.box
+        hole: Array = np.zeros((region.height, region.width), np.uint8)
+        hole[layer.box.within(region).slices] = 255 if layer.coverage is None else layer.coverage
+        side = 3 + 2 * round(max(0, self.strength - 0.5) * 24)
+        hole = cv2.dilate(cv2.compare(hole, np.zeros_like(hole), cv2.CMP_GT), np.ones((side, side), np.uint8))
+        hole[[0, -1]] = hole[:, [0, -1]] = 0
+        area = pixels[region.slices]
+        filled = inpaint(area, hole)
+        if (guessed := 0.15 + 1.7 * self.strength) < 1:
+            blank = self.document.template.blank(self.document.side).pixels
+            filled = cv2.addWeighted(filled, guessed, blank[region.slices], 1 - guessed, 0)
+        cv2.copyTo(filled, hole, area)
+        return region
+
+    def imitate(self, style: TextParameters, font: str) -> TextParameters:
+        """The typography of someone who matches a field by eye."""
+        shift, scale = self.error(self.settings.tone_error), 1 + self.error(self.settings.size_error)
+        ink = "#{:02x}{:02x}{:02x}".format(*(min(255, abs(round(level + shift))) for level in rgb(style.ink)))
+        return replace(self.misplaced(style), font=font, size=round(style.size * scale, 2), ink=ink)
+
+    def misplaced(self, style: Any) -> Any:
+        dx, dy = self.error(self.settings.position_error), 0.6 * self.error(self.settings.position_error)
+        return replace(style, offset_x=round(style.offset_x + dx, 2), offset_y=round(style.offset_y + dy, 2))
+
+    def other_font(self, font: str) -> str:
+        """Any other family; a subtle forger finds one of the same kind."""
+        kinds = ("humanist", "grotesque", "condensed", "serif", "mono")
+        kind = self.press.fonts.family(font).kind
+        if self.rng.random() > 2 * self.strength - 0.3:
+            kinds = (kind,) if kind in kinds else ("mono",)  # type: ignore[assignment]
+        names = [f.name for f in bundled_fonts().of_kind(*kinds) if f.name.lower() != font.lower()]
+        return names[self.rng.integers(len(names))]
+
+    def print(self, name: str, value: str, layer: Layer, style: Any, erased: Box, **details: Any) -> None:
+        """Prints a new value. Only the subtlest work gets it under the overlay."""
+        overlay = self.document.template.blank(self.document.side).overlay
+        paint(self.document.pixels, layer, overlay if self.strength < 0.2 else None)
+        self.note(name, value, layer, style, erased, **details)
+
+    def paste(self, patch: Array, box: Box) -> None:
+        """Sticks a cut-out on, a little off in tone; subtle work feathers its edge."""
+        seen = box.intersection(frame(self.document.pixels))
+        tone = self.error(self.settings.tone_error) * 0.6
+        patch = cv2.convertScaleAbs(patch, alpha=1 + tone / 220)
+        edge = np.zeros(patch.shape[:2], np.uint8)
+        edge[1:-1, 1:-1] = 255
+        part = seen.within(box).slices
+        blend(self.document.pixels[seen.slices], patch[part], blur(edge, 0.9 * (1 - self.strength))[part])
+
+    def note(self, name: str, value: str, layer: Layer, style: Any, touched: Box, **details: Any) -> None:
+        card, before = frame(self.document.pixels), self.document.fields[name]
+        layer = clipped(layer, card)
+        box = (layer.box if touched.empty else touched.union(layer.box)).intersection(card)
+        if self.donor:
+            details["donor"] = self.donor.subject
+        self.changes.append(Change(self.attack, name, box, before.value, value, details))
+        after = Printed(before.kind, value, layer, style)
+        self.document = replace(self.document, fields={**self.document.fields, name: after})
+
+
+def inpaint(pixels: Array, hole: Array) -> Array:
+    """Fills a hole from its surroundings, coarse to fine. It costs a tenth of OpenCV's marching methods."""
+    known = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+    known = cv2.bitwise_and(known, known, mask=cv2.bitwise_not(hole)).astype(np.float32)
+    # Each level holds colour × weight and weight; a finer level outweighs a coarser one where it has any.
+    levels = [cv2.pyrDown(known)]
+    while min(levels[-1].shape[:2]) > 1:
+        levels.append(cv2.pyrDown(levels[-1]))
+    total = levels.pop()
+    for level in reversed(levels):
+        total = cv2.scaleAdd(cv2.resize(total, level.shape[1::-1]), 0.03, level)
+    colour = cv2.convertScaleAbs(total[..., :3] * (255 / np.maximum(total[..., 3:], 1e-30)))
+    return cv2.resize(colour, frame(pixels).size)

@@ -1,0 +1,80 @@
+"""Every attack kind, by name."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from specimen.attacks import faces, text
+from specimen.attacks.forgery import Forgery
+from specimen.attacks.printing import printed
+from specimen.attacks.screen import displayed
+from specimen.attacks.textures import Textures
+from specimen.capture.subject import Subject
+from specimen.core.errors import hint
+
+NONE = "none"
+NO_ATTACK = (NONE, "bona-fide", "genuine")
+
+
+@dataclass(frozen=True)
+class Tampering:
+    """Changes what the flat card shows."""
+
+    apply: Callable[[Forgery], None]
+    needs: Literal["text", "portrait", "fields"]
+    """What a side must have for the attack to show on it."""
+    donor: Literal["stranger", "lookalike"] | None
+    """A lookalike has the holder's sex, age and group, so that slices by those stay true."""
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """Puts a copy before the scanner or camera, in place of the card."""
+
+    apply: Callable[[Subject, Any, float, np.random.Generator], Subject]
+    scope: str
+    """Its parameters."""
+    views: tuple[str, ...]
+
+
+Attack = Tampering | Presentation
+
+BUILT_IN: dict[str, Attack] = {
+    "inpaint-rewrite": Tampering(text.inpaint_rewrite, "text", "stranger"),
+    "crop-replace": Tampering(text.crop_replace, "text", "stranger"),
+    "copy-move": Tampering(text.copy_move, "text", None),
+    "portrait-swap": Tampering(faces.portrait_swap, "portrait", "lookalike"),
+    "portrait-morph": Tampering(faces.portrait_morph, "portrait", "lookalike"),
+    "crafted-template": Tampering(faces.crafted_template, "fields", "lookalike"),
+    "print": Presentation(printed, "print", ("scan", "mobile")),
+    "screen": Presentation(displayed, "screen", ("mobile",)),
+}
+
+
+def with_textures(textures: Iterable[Textures]) -> dict[str, Attack]:
+    added = {
+        t.asset.name: Presentation(
+            t.apply, "texture", ("mobile",) if t.medium == "screen" else ("scan", "mobile")
+        )
+        for t in textures
+    }
+    return added | BUILT_IN
+
+
+def read_chain(chain: str, attacks: Mapping[str, Attack]) -> tuple[str, ...]:
+    """The kinds in `a+b`; none for a bona fide document. Raises ValueError."""
+    typed = [kind.strip().lower().replace(" ", "-") for kind in chain.split("+")]
+    kinds = [kind if kind in attacks else kind.replace("_", "-") for kind in typed]
+    if len(kinds) == 1 and kinds[0] in NO_ATTACK:
+        return ()
+    for kind in kinds:
+        if kind not in attacks:
+            raise ValueError(f"'{kind[:80]}' is not an attack; {hint(kind, [NONE, *attacks])}")
+    if len(set(kinds)) < len(kinds):
+        raise ValueError("a chain names each attack once")
+    presented = [isinstance(attacks[kind], Presentation) for kind in kinds]
+    if presented != sorted(presented):
+        raise ValueError("in a chain, tampering comes before printing or showing")
+    return tuple(kinds)

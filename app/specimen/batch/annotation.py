@@ -1,0 +1,150 @@
+"""What is written beside each image: its annotation, and its row in `metadata.jsonl`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from specimen.attacks.registry import NONE
+from specimen.batch.pipeline import Shot
+from specimen.batch.plan import Plan
+from specimen.batch.stages import stages_for
+from specimen.capture.phone import DECIDED_BY_PHOTO
+from specimen.capture.subject import Picture
+from specimen.core.geometry import Array, Box, frame, project
+from specimen.render.document import FACES
+
+FORMAT_VERSION = 1
+LEGEND_CLASS = "legend"
+_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+def mask_classes(plan: Plan) -> dict[str, int]:
+    """A mask's value for each field of the batch's templates; 0 is everything else."""
+    names = sorted({name for template in plan.assets.distinct_templates for name in template.spec.fields})
+    return {name: value for value, name in enumerate(dict.fromkeys([LEGEND_CLASS, *names]), 1)}
+
+
+def row(plan: Plan, shot: Shot) -> dict[str, Any]:
+    """Without the file names. Every row of a batch has the same columns and types."""
+    record, person = shot.record, shot.record.holder.attributes
+    columns = {
+        "label": "attack" if record.attack else "bona_fide",
+        "attack": "+".join(record.attack) or NONE,
+        "view": shot.view,
+        "side": shot.document.side,
+        "template": shot.document.template.name,
+        "subject": record.subject,
+        "pair": record.pair,
+        "portrait": person["portrait"],
+        "scene": record.scene.id if record.scene and shot.view == "mobile" else "",
+        "sex": person["sex"],
+        "age": person["age"],
+        "group": person["group"],
+    }
+    if "mobile" in plan.request.views:
+        simulated = shot.view == "mobile" and "replaced" not in shot.picture.applied
+        columns["device"] = record.settings["mobile"].device if simulated else ""
+    if plan.attacked:
+        columns["strength"] = float(record.settings["attack"].strength)
+    return columns | dict(record.labels)
+
+
+def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any]:
+    record, document, picture = shot.record, shot.document, shot.picture
+    boxes = [
+        frame(document.pixels),
+        *(legend.box for legend in document.legends),
+        *(field.box for field in document.fields.values()),
+        *(change.box for change in shot.changes),
+    ]
+    places = iter(_places(boxes, picture))
+    card = next(places)
+    legends = [{"text": legend.text, **next(places)} for legend in document.legends]
+    fields = {
+        name: {
+            "kind": field.kind,
+            "value": field.value,
+            **next(places),
+            "mask_class": classes[name],
+            "appearance" if field.kind in (*FACES, "barcode") else "typography": vars(field.style)
+            | field.layer.applied,
+        }
+        for name, field in document.fields.items()
+    }
+    tampered = [
+        {
+            "attack": c.attack,
+            "field": c.field,
+            "before": c.before,
+            "after": c.after,
+            **next(places),
+            **c.details,
+        }
+        for c in shot.changes
+    ]
+    return {
+        "format_version": FORMAT_VERSION,
+        "width": picture.pixels.shape[1],
+        "height": picture.pixels.shape[0],
+        "dpi": picture.dpi and round(picture.dpi, 2),
+        **{
+            key: value
+            for key, value in row(plan, shot).items()
+            if key in ("label", "attack", "view", "side", "template")
+        },
+        "subject": record.subject,
+        "person": dict(sorted(record.holder.attributes.items())),
+        "portrait": record.holder.portrait,
+        "scene": {"id": record.scene.id, "tags": dict(record.scene.tags)}
+        if record.scene and shot.view == "mobile"
+        else None,
+        "document_quad": card["quad"],
+        "legend_quad": legends[0]["quad"],
+        "legends": legends,
+        "homography": (picture.homography / picture.homography[2, 2]).tolist(),
+        "occluder": None if picture.hidden is None else picture.hidden.round(1).tolist(),
+        "fields": fields,
+        "tampered": tampered,
+        "parameters": _parameters(plan, shot),
+    }
+
+
+def _parameters(plan: Plan, shot: Shot) -> dict[str, Any]:
+    scopes = stages_for([shot.view], [plan.assets.attacks[kind] for kind in shot.record.attack])
+    applied = {shot.view: shot.picture.applied, f"file.{shot.view}": shot.file_applied}
+    if "replaced" in shot.picture.applied:
+        applied["mobile"] = dict.fromkeys(sorted(DECIDED_BY_PHOTO)) | shot.picture.applied
+    return {
+        scope.name: vars(shot.record.settings[scope.name]) | applied.get(scope.name, {}) for scope in scopes
+    }
+
+
+def _places(boxes: Sequence[Box], picture: Picture) -> list[dict[str, Any]]:
+    """Each box's quad, its upright bounds within the image, and how much of it can be seen."""
+    flat = np.array(boxes, float)
+    quads = project(picture.homography, flat[:, None, :2] + _CORNERS * flat[:, None, 2:]).round(2)
+    size = frame(picture.pixels).size
+    low, high = quads.min(axis=1), quads.max(axis=1)
+    whole = ((low >= -0.5) & (high <= np.add(size, 0.5))).all(axis=1) & (picture.hidden is None)
+    low, high = np.floor(low).clip(0, size), np.ceil(high).clip(0, size)
+    uprights = np.hstack([low, high - low]).astype(int).tolist()
+    shares = [
+        1.0 if seen else _share_seen(quad, picture) for seen, quad in zip(whole.tolist(), quads, strict=True)
+    ]
+    return [
+        {"quad": quad, "bbox": bbox, "visible": share == 1, "visible_share": share}
+        for quad, bbox, share in zip(quads.tolist(), uprights, shares, strict=True)
+    ]
+
+
+def _share_seen(quad: Array, picture: Picture) -> float:
+    polygon = quad.astype(np.float32)
+    area = cv2.contourArea(polygon)
+    seen, inside = cv2.intersectConvexConvex(polygon, frame(picture.pixels).quad.astype(np.float32))
+    if seen > 0 and picture.hidden is not None:
+        seen -= max(
+            0, cv2.intersectConvexConvex(inside, cv2.convexHull(picture.hidden.astype(np.float32)))[0]
+        )
+    return round(min(max(seen / area, 0), 1), 3) if area else 0.0

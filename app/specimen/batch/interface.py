@@ -1,0 +1,106 @@
+"""The Python API for generating."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from specimen.batch.annotation import annotation, mask_classes, row
+from specimen.batch.folder import Batch
+from specimen.batch.metadata import with_metadata
+from specimen.batch.pipeline import shots
+from specimen.batch.plan import Plan
+from specimen.batch.planning import make_plan
+from specimen.batch.request import Request, read_request
+from specimen.batch.running import Progress, run
+from specimen.core.errors import InputError
+from specimen.core.files import read_limited
+from specimen.core.geometry import Array
+from specimen.core.images import decode
+from specimen.core.library import Library
+from specimen.core.tables import MAX_BYTES
+from specimen.template.loading import SPEC_FILE, add_template, template_names
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Image:
+    """One image of a batch, in memory."""
+
+    name: str
+    data: bytes
+    """The file."""
+    row: dict[str, Any]
+    annotation: dict[str, Any]
+
+    @property
+    def pixels(self) -> Array:
+        """The file's pixels, as RGB uint8."""
+        return decode(self.data)
+
+
+def generate(
+    out: PathLike,
+    request: Request | Mapping[str, Any] | None = None,
+    *,
+    metadata: PathLike | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    **keys: Any,
+) -> Batch:
+    """Writes a batch folder, or goes on with an interrupted one.
+
+    `keys` are keys of the request, and outrank it. A template may be the path of its folder.
+    """
+    if workers is not None and workers < 1:
+        raise InputError("workers must be at least 1")
+    return run(_plan(request, metadata, keys), Path(out), workers, progress)
+
+
+def images(
+    request: Request | Mapping[str, Any] | None = None, *, metadata: PathLike | None = None, **keys: Any
+) -> Iterator[Image]:
+    """The images that `generate` would write, made one at a time. A bad request is refused at once."""
+    plan = _plan(request, metadata, keys)
+    if plan.request.masks:
+        raise InputError("masks are written only by generate()")
+    return images_of(plan)
+
+
+def images_of(plan: Plan) -> Iterator[Image]:
+    classes = mask_classes(plan)
+    for record in plan:
+        for shot in shots(plan, record):
+            described = orjson.loads(orjson.dumps(annotation(plan, shot, classes)))
+            yield Image(shot.name, shot.file, row(plan, shot) | {"split": record.split}, described)
+
+
+def _plan(
+    request: Request | Mapping[str, Any] | None, metadata: PathLike | None, keys: dict[str, Any]
+) -> Plan:
+    library = Library()
+    given = request.model_dump(exclude_unset=True) if isinstance(request, Request) else request or {}
+    content = {**given, **keys} if isinstance(given, Mapping) else given
+    if isinstance(content, dict) and isinstance(named := content.get("templates"), list):
+        content["templates"] = [os.fspath(name) if isinstance(name, Path) else name for name in named]
+    checked, table = read_request(content), None
+    stored = {name: _stored(name, library) for name in checked.templates}
+    weights = checked.templates
+    templates = (
+        {stored[n]: w for n, w in weights.items()} if isinstance(weights, dict) else list(stored.values())
+    )
+    checked = checked.model_copy(update={"templates": templates})
+    if metadata is not None:
+        checked, table = with_metadata(checked, read_limited(Path(metadata), MAX_BYTES), Path(metadata).name)
+    return make_plan(checked, library, table)
+
+
+def _stored(template: str, library: Library) -> str:
+    """A folder is copied into the library, so that the batch names exactly what it was made from."""
+    if template in template_names(library) or not os.path.isfile(Path(template, SPEC_FILE)):  # noqa: PTH113
+        return template
+    return add_template(Path(template), library, named=False).asset.reference

@@ -1,0 +1,103 @@
+"""The one way through: record → document → tampering → wear → legends → copy → capture → file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from specimen.attacks.forgery import Change, Forgery
+from specimen.attacks.registry import Presentation, Tampering
+from specimen.batch.encoding import encode, resave
+from specimen.batch.plan import Plan
+from specimen.batch.record import Record
+from specimen.batch.request import View
+from specimen.capture.mobile import photograph
+from specimen.capture.scan import scan
+from specimen.capture.subject import Picture, Subject, magnification
+from specimen.capture.wear import wear
+from specimen.core.errors import InputError
+from specimen.core.randomness import derive, stream
+from specimen.render.document import Document, with_legends
+from specimen.template.spec import Side
+
+_SAME = np.eye(3)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One view of one side of a document."""
+
+    record: Record
+    view: View
+    document: Document
+    changes: list[Change]
+    picture: Picture
+    file: bytes
+    file_applied: dict[str, Any]
+
+    @property
+    def stem(self) -> str:
+        return f"{self.record.number:06}-{self.document.side}-{self.view}"
+
+    @property
+    def name(self) -> str:
+        return self.stem + self.record.settings[f"file.{self.view}"].suffix
+
+
+def shots(plan: Plan, record: Record) -> Iterator[Shot]:
+    """Each side and view that the request asks for."""
+    template = plan.assets.templates[record.template]
+    for side in plan.request.sides:
+        if side not in template.spec.sides:
+            continue
+        document, changes = _flat(plan, record, side)
+        subject = None
+        for view in plan.request.views:
+            if view == "template":
+                picture, scale = Picture(document.pixels, _SAME, template.dpi), 1.0
+            else:
+                subject = subject or _presented(plan, record, document)
+                picture = _captured(plan, record, subject, view)
+                scale = magnification(picture.homography, document.legends[0].box.quad[0])
+            capitals = document.legends[0].capitals * scale
+            file, applied = encode(picture.pixels, record.settings[f"file.{view}"], picture.dpi, capitals)
+            yield Shot(record, view, document, changes, picture, file, applied)
+
+
+def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change]]:
+    document = plan.press.render(plan.assets.templates[record.template], side, record.holder.content)
+    changes: list[Change] = []
+    for kind in record.attack:
+        if isinstance(attack := plan.assets.attacks[kind], Tampering):
+            donor = record.donors[attack.donor] if attack.donor else None
+            strength, rng = record.settings["attack"].strength, stream(record.seed, kind, side)
+            forgery = Forgery(
+                kind, document, plan.press, donor, record.settings["tamper"], strength, rng, changes
+            )
+            try:
+                attack.apply(forgery)
+            except ValueError as error:
+                raise InputError(f"document {record.number}: {error}") from error
+            document = forgery.document
+    wear(document.pixels, record.settings["wear"], derive(record.seed, "wear", side))
+    document = with_legends(document)
+    resave(document.pixels, record.settings["resave"])
+    return document, changes
+
+
+def _presented(plan: Plan, record: Record, document: Document) -> Subject:
+    subject = Subject.card(document)
+    for kind in record.attack:
+        if isinstance(attack := plan.assets.attacks[kind], Presentation):
+            settings, strength = record.settings[attack.scope], record.settings["attack"].strength
+            subject = attack.apply(subject, settings, strength, stream(record.seed, kind, document.side))
+    return subject
+
+
+def _captured(plan: Plan, record: Record, subject: Subject, view: View) -> Picture:
+    seed = derive(record.seed, view, subject.document.side)
+    if view == "scan":
+        return scan(subject, record.settings["scan"], stream(seed))
+    assert record.scene
+    return photograph(subject, plan.scenes.backdrop(record.scene.id), record.settings["mobile"], seed)

@@ -1,0 +1,89 @@
+"""The request: the body of `POST /v1/batches`, and the file behind `--request`."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+
+from specimen.core.distributions import Choice, Scalar, Strict, Weight
+from specimen.core.errors import InputError, Problem, hint, problems_of
+from specimen.people.dates import DateOrder
+from specimen.template.spec import Side
+
+MAX_COUNT = 5_000_000
+MAX_ROWS = 250_000
+DEFAULT_COUNT = 10
+
+View = Literal["template", "scan", "mobile"]
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+Share = Annotated[float, Field(ge=0, le=1)]
+Level = Scalar | tuple[int, int]
+"""A value, or a band of whole numbers."""
+
+_Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_Once = AfterValidator(lambda values: list(dict.fromkeys(values)))
+_Levels = Annotated[list[Level], Field(min_length=1, max_length=1000)]
+
+
+class Request(Strict):
+    """What to generate. Every key is optional."""
+
+    templates: Annotated[list[str] | dict[str, Weight], _Listed] = Field(
+        ["utopia-id"], min_length=1, max_length=100, description="Names, in equal shares; or name → weight"
+    )
+    count: int | None = Field(
+        None, ge=1, le=MAX_COUNT, description=f"Documents; by default one for each row, or {DEFAULT_COUNT}"
+    )
+    seed: int = Field(0, ge=0, lt=2**63, description="The same request and seed give the same bytes")
+    reference_date: date = Field(
+        date(2027, 1, 1), ge=date(2000, 1, 1), le=date(2100, 1, 1), description="The day that ages count from"
+    )
+    views: Annotated[list[View], _Listed, _Once] = Field(["template"], min_length=1)
+    sides: Annotated[list[Side], _Listed, _Once] = Field(["front"], min_length=1)
+    rows: list[dict[str, Scalar | None]] | None = Field(
+        None, min_length=1, max_length=MAX_ROWS, description="People, as in a metadata file"
+    )
+    date_order: DateOrder | None = Field(None, description="How to read a date such as 03/04/1990")
+    people: dict[str, Choice] = Field({}, description="Attribute or slice label → value or distribution")
+    balance: dict[str, _Levels] = Field({}, description="Every combination of these values equally often")
+    matched: dict[str, _Levels] = Field(
+        {}, max_length=1, description="Sets of documents that differ only in this attribute or parameter"
+    )
+    parameters: dict[str, Choice] = Field({}, description="Parameter → value or distribution")
+    attacks: dict[str, Share] = Field({}, description="Kind, or chain `a+b` → share of the documents")
+    paired: bool = Field(False, description="Add each attacked document's untouched twin")
+    splits: dict[Split, Weight] = Field({"test": 1}, min_length=1, description="Split → weight")
+    masks: bool = Field(False, description="Write a field mask and a tamper mask for each image")
+    portraits: str = Field("illustrated", description="The portrait collection")
+    scenes: str = Field("generated", description="The scene collection, for the mobile view")
+    scene_tags: dict[str, Choice] = Field({}, description="Tag → value or distribution")
+    fonts: list[str] | None = Field(None, description="Font collections; by default, all")
+    textures: list[str] | None = Field(None, description="Texture collections; by default, all")
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> Self:
+        if sum(self.attacks.values()) > 1 + 1e-9:
+            raise ValueError("the shares of the attacks add up to more than 1")
+        for name, weights in (("splits", self.splits), ("templates", self.templates)):
+            if isinstance(weights, dict) and not sum(weights.values()):
+                raise ValueError(f"the weights of the {name} add up to zero")
+        return self
+
+
+def read_request(content: Any) -> Request:
+    if isinstance(content, Request):
+        return content
+    if not isinstance(content, Mapping):
+        raise InputError('a request is a JSON object, such as {"templates": ["utopia-id"], "count": 100}')
+    try:
+        return Request.model_validate(content)
+    except ValidationError as error:
+        problems = [
+            Problem(f"{problem.message}; {hint(problem.column, Request.model_fields)}", column=problem.column)
+            if problem.column and problem.column in content and problem.column not in Request.model_fields
+            else problem
+            for problem in problems_of(error)
+        ]
+        raise InputError("the request has faults", problems) from error

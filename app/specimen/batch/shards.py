@@ -1,0 +1,82 @@
+"""A shard: a run of one split's units that can be made anywhere, and twice."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from specimen.batch.annotation import annotation, mask_classes, row
+from specimen.batch.masks import field_mask, tamper_mask
+from specimen.batch.pipeline import Shot, shots
+from specimen.batch.plan import Plan
+from specimen.batch.request import Split
+from specimen.core.files import write_whole
+from specimen.core.images import encode_png
+
+_FILES_A_FOLDER = 2000
+_COSTS = {"template": 1, "scan": 7, "mobile": 7}
+# In the cost of one template view: few enough to share out evenly, large enough to hide a queue's delay.
+_SHARDS, _LEAST, _MOST = 40, 16, 300
+
+
+@dataclass(frozen=True)
+class Shard:
+    split: Split
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a shard wrote."""
+
+    documents: int
+    rows: list[dict[str, Any]]
+    checksums: dict[str, str]
+    """Path within the batch → SHA-256."""
+
+
+def shards_of(plan: Plan) -> list[Shard]:
+    cost = sum(_COSTS[view] for view in plan.request.views) * len(plan.request.sides) * plan.design.members
+    size = max(1, round(min(max(cost * plan.units / _SHARDS, _LEAST), _MOST) / cost))
+    return [
+        Shard(split, start, min(start + size, len(indices)))
+        for split, indices in plan.layout.indices.items()
+        for start in range(0, len(indices), size)
+    ]
+
+
+def write_shard(plan: Plan, shard: Shard, root: Path) -> Receipt:
+    request, classes = plan.request, mask_classes(plan)
+    per_folder = _FILES_A_FOLDER // (len(request.views) * len(request.sides) * (4 if request.masks else 2))
+    documents, rows, checksums, folders = 0, [], {}, set()
+    for position in range(shard.start, shard.stop):
+        for record in plan.records(plan.layout.unit(shard.split, position)):
+            documents += 1
+            folder = f"{record.number // per_folder:04}"
+            if folder not in folders:  # never the root itself: it is gone if the batch was deleted
+                for level in (root / shard.split, root / shard.split / folder):
+                    level.mkdir(exist_ok=True)
+                folders.add(folder)
+            for shot in shots(plan, record):
+                names = {}
+                for column, name, data in _files(plan, shot, classes):
+                    names[column] = f"{folder}/{name}"
+                    path = f"{shard.split}/{names[column]}"
+                    write_whole(root / path, data)
+                    checksums[path] = hashlib.sha256(data).hexdigest()
+                rows.append(names | row(plan, shot))
+    return Receipt(documents, rows, checksums)
+
+
+def _files(plan: Plan, shot: Shot, classes: dict[str, int]) -> list[tuple[str, str, bytes]]:
+    files = [
+        ("file_name", shot.name, shot.file),
+        ("annotation", f"{shot.stem}.json", orjson.dumps(annotation(plan, shot, classes))),
+    ]
+    if plan.request.masks:
+        files.append(("mask_file_name", f"{shot.stem}.mask.png", encode_png(field_mask(shot, classes))))
+        files.append(("tamper_mask_file_name", f"{shot.stem}.tamper.png", encode_png(tamper_mask(shot))))
+    return files

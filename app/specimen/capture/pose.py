@@ -1,0 +1,125 @@
+"""Where the phone is: a pinhole camera over the table, placed so that a legend can be read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from specimen.capture.phone import MobileParameters
+from specimen.capture.subject import Subject, magnification
+from specimen.core.geometry import Array, Box, Size, between, project, rotation, scaling, translation
+from specimen.render.legend import Legend
+
+MIN_CAPITALS = 8.0
+"""Pixels; smaller letters cannot be read reliably."""
+_FULL_FRAME_DIAGONAL = 43.27
+_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Pose:
+    camera: Array
+    """The homography from the table to the photo."""
+    size: Size
+    rise: Array
+    """How far one millimetre of height moves the middle of the card in the photo."""
+    legend: Legend
+    """The one that is wholly in the frame, and that glare and fingers keep off."""
+    capitals: float
+    """Its height in the photo."""
+    applied: dict[str, float]
+
+
+def aim(subject: Subject, settings: MobileParameters) -> Pose:
+    size = settings.width, settings.height
+    focal = settings.focal_length / _FULL_FRAME_DIAGONAL * float(np.hypot(*size))
+    turn = _turn(settings)
+    corners = (Box(0, 0, 1, 1).quad - 0.5) * subject.size_mm
+    filling = _filling_distance(corners, turn, focal, size)
+    distance, overhang = settings.distance, settings.overhang
+    for step in range(2 * _STEPS + 1):
+        lens = _lens(turn, focal, max(filling * distance, 0.8 * max(subject.size_mm)))
+        camera = _framed(lens, corners, size, settings, overhang)
+        legend, capitals, inside = _best_legend(subject, camera, size)
+        if not inside and overhang > 0:
+            overhang = max(0, overhang - 0.6 / _STEPS)
+        elif not inside:
+            distance *= 1.04
+        elif capitals < MIN_CAPITALS and distance > 1 and step < 2 * _STEPS:
+            distance = max(1, distance * capitals / MIN_CAPITALS * 0.98)
+        else:
+            break
+    depth = camera[2, 2]
+    rise = -focal * turn[:2, 2] / depth
+    applied = {"distance": round(distance, 4), "overhang": round(overhang, 4), "distance_mm": round(depth, 1)}
+    return Pose(camera, size, rise, legend, capitals, applied)
+
+
+def in_slot(subject: Subject, slot: Array, size: Size) -> Pose:
+    """The pose of a document that was photographed at the quad `slot`. Ours keeps its own proportions."""
+    aspect = _aspect(slot, size)
+    width, height = subject.size_mm
+    across = max(width, height * aspect)
+    camera = between((Box(0, 0, 1, 1).quad - 0.5) * (across, across / aspect), slot)
+    for _ in range(4 * _STEPS):
+        legend, capitals, inside = _best_legend(subject, camera, size)
+        if inside and capitals >= MIN_CAPITALS:
+            break
+        # The old document was cut off by the frame, or tiny: move towards the middle, and towards a size
+        # at which the legend can be read.
+        middle = project(camera, np.zeros(2))
+        zoom = 1.06 if capitals < MIN_CAPITALS else 0.98
+        camera = (
+            translation(*(middle + 0.12 * (np.array(size) / 2 - middle)))
+            @ scaling(zoom, zoom)
+            @ translation(*-middle)
+            @ camera
+        )
+    return Pose(camera / camera[2, 2], size, np.zeros(2), legend, capitals, {})
+
+
+def _turn(settings: MobileParameters) -> Array:
+    pitch, yaw = np.radians([settings.pitch, settings.yaw])
+    tilt = np.array([[1, 0, 0], [0, np.cos(pitch), np.sin(pitch)], [0, -np.sin(pitch), np.cos(pitch)]])
+    swing = np.array([[np.cos(yaw), 0, -np.sin(yaw)], [0, 1, 0], [np.sin(yaw), 0, np.cos(yaw)]])
+    return swing @ tilt @ rotation(settings.roll)
+
+
+def _lens(turn: Array, focal: float, distance: float) -> Array:
+    return np.diag([focal, focal, 1]) @ np.column_stack([turn[:, 0], turn[:, 1], [0, 0, distance]])
+
+
+def _filling_distance(corners: Array, turn: Array, focal: float, size: Size) -> float:
+    points = corners @ turn[:, :2].T
+    return float((np.abs(points[:, :2]) * focal / (np.array(size) / 2) - points[:, 2:]).max())
+
+
+def _framed(lens: Array, corners: Array, size: Size, settings: MobileParameters, overhang: float) -> Array:
+    quad = project(lens, corners)
+    extent, place = np.ptp(quad, axis=0), np.array([settings.x, settings.y])
+    room = size - extent
+    corner = room * place
+    if overhang:
+        axis = int(np.argmin(np.minimum(corner, room - corner)))
+        out = overhang * extent[axis]
+        corner[axis] = -out if place[axis] < 0.5 else room[axis] + out
+    return translation(*(corner - quad.min(axis=0))) @ lens
+
+
+def _best_legend(subject: Subject, camera: Array, size: Size) -> tuple[Legend, float, bool]:
+    """The largest legend that is wholly in the frame, its capitals' height, and whether there is one."""
+    artwork = camera @ subject.to_table()
+    ranked = []
+    for legend in subject.document.legends:
+        quad = project(artwork, legend.box.quad)
+        inside = bool((quad >= 0).all() and (quad <= size).all())
+        ranked.append(
+            (legend, legend.capitals * min(magnification(artwork, at) for at in legend.box.quad[:2]), inside)
+        )
+    return max(ranked, key=lambda entry: (entry[2], entry[1]))
+
+
+def _aspect(quad: Array, size: Size) -> float:
+    """The true proportions of a photographed rectangle, for a usual phone lens."""
+    focal = 27 / _FULL_FRAME_DIAGONAL * float(np.hypot(*size))
+    axes = np.diag([1 / focal, 1 / focal, 1]) @ between(Box(0, 0, 1, 1).quad, quad - np.array(size) / 2)
+    return float(np.linalg.norm(axes[:, 0]) / np.linalg.norm(axes[:, 1]))

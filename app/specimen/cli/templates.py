@@ -1,0 +1,78 @@
+"""`specimen template …`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from specimen.cli.output import Json, group, report, table
+
+app = group("List, show, check and add templates.")
+NameOrFolder = Annotated[str, typer.Argument(metavar="TEMPLATE", help="A template's name or folder.")]
+
+
+@app.command("list")
+def list_(as_json: Json = False) -> None:
+    """List the templates."""
+    from specimen.batch.inspection import summary
+    from specimen.core.library import Library
+    from specimen.template.loading import open_template, template_names
+
+    library = Library()
+    found = [summary(open_template(name, library)) for name in template_names(library)]
+    rows = [
+        (t["name"], t["title"], "{}×{}".format(*t["size"]), t["dpi"], ", ".join(t["sides"])) for t in found
+    ]
+    report(as_json, {"templates": found}, table(("Name", "Title", "Pixels", "dpi", "Sides"), rows))
+
+
+@app.command()
+def show(
+    template: NameOrFolder,
+    out: Annotated[Path | None, typer.Option(help="The PNG to write. Default: NAME-boxes.png.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Draw a template with its boxes, and list its fields."""
+    from specimen.batch.inspection import details, find_template, with_boxes
+    from specimen.core.images import write_picture
+    from specimen.core.library import Library
+
+    library = Library()
+    found = find_template(template, library)
+    out = out or Path(f"{found.name}-boxes.png")
+    write_picture(out, with_boxes(found, library))
+    rows = [(name, field.kind, field.side, list(field.box)) for name, field in found.spec.fields.items()]
+    report(
+        as_json, details(found) | {"out": out}, f"{table(('Field', 'Kind', 'Side', 'Box'), rows)}\nSee {out}"
+    )
+
+
+@app.command()
+def check(
+    template: Annotated[str | None, typer.Argument(help="A template's name or folder. Default: all.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Explain what is wrong with a template."""
+    from specimen.batch.inspection import find_template, try_out
+    from specimen.core.library import Library
+    from specimen.template.loading import template_names
+
+    library = Library()
+    found = [find_template(name, library) for name in ([template] if template else template_names(library))]
+    for one in found:
+        try_out(one, library)
+    names = [one.name for one in found]
+    report(as_json, {"ok": True, "templates": names, "problems": []}, f"No faults in {', '.join(names)}.")
+
+
+@app.command()
+def add(folder: Path, as_json: Json = False) -> None:
+    """Store a template, so that requests can use it by its name."""
+    from specimen.batch.inspection import summary, try_out
+    from specimen.core.library import Library
+    from specimen.template.loading import add_template
+
+    library = Library()
+    try_out(add_template(folder, library, named=False), library)
+    added = add_template(folder, library)
+    report(as_json, summary(added), f"Added {added.asset.reference}.")

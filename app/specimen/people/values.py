@@ -1,0 +1,91 @@
+"""What a template prints for a person."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from specimen.core.distributions import Distribution
+from specimen.core.randomness import derive, unit
+from specimen.people import mrz, names
+from specimen.people.dates import format_date
+from specimen.template.spec import (
+    DATES,
+    PLACEHOLDER,
+    DateField,
+    FakerValue,
+    FieldSpec,
+    MrzField,
+    Spec,
+    TextField,
+)
+
+_MRZ_SOURCES = ("document_number", "personal_number", "surname", "given_names")
+
+
+def template_values(
+    spec: Spec, attributes: Mapping[str, Any], seed: int, retries: Mapping[str, int]
+) -> dict[str, Any]:
+    """The template's own [values] that the person does not have yet."""
+    made: dict[str, Any] = {}
+    for name, maker in spec.values.items():
+        if name in attributes:
+            continue
+        if isinstance(maker, FakerValue):
+            made[name] = names.fake(
+                attributes["locale"], maker.faker, derive(seed, name, retries.get(name, 0))
+            )
+        elif isinstance(maker, Distribution):
+            made[name] = str(maker.draw(unit(seed, spec.name, name, retries.get(name, 0))))
+        else:
+            made[name] = maker
+    return made
+
+
+def date_attributes(spec: Spec) -> set[str]:
+    return {*DATES, *(f.source or name for name, f in spec.fields.items() if isinstance(f, DateField))}
+
+
+def sources(name: str, field: FieldSpec) -> list[str]:
+    """The attributes that a field's text is made from, as far as they can make it unprintable."""
+    if isinstance(field, TextField):
+        return [name] if field.value is None else PLACEHOLDER.findall(field.value)
+    if isinstance(field, DateField):
+        return [field.source or name]
+    return list(_MRZ_SOURCES) if isinstance(field, MrzField) else []
+
+
+def printed(name: str, field: FieldSpec, spec: Spec, attributes: Mapping[str, Any]) -> str:
+    """A field's value. Raises ValueError."""
+    if isinstance(field, TextField):
+        text = PLACEHOLDER.sub(
+            lambda m: str(attributes[m[1]]), f"{{{name}}}" if field.value is None else field.value
+        )
+        text = field.labels.get(text, text).strip()
+        return _not_machine_readable(_capitals(text) if field.case == "upper" else text)
+    if isinstance(field, DateField):
+        day = attributes[field.source or name]
+        day = day if isinstance(day, date) else date.fromisoformat(day)
+        return _not_machine_readable(format_date(day, field.format, field.months))
+    if isinstance(field, MrzField):
+        holder = mrz.Holder(
+            *(attributes[key] for key in ("surname", "given_names", "sex", "birth_date", "expiry_date")),
+            *(attributes.get(key, "") for key in ("document_number", "personal_number")),
+        )
+        return "\n".join(mrz.lines(field.format, field.document_code, spec.issuer.code, holder))
+    if field.kind == "signature":
+        return f"{attributes['given_names']} {attributes['surname']}".strip()
+    return "" if field.kind == "barcode" else attributes["portrait"]
+
+
+_GREEK_CAPITALS = str.maketrans("ΆΈΉΊΌΎΏ", "ΑΕΗΙΟΥΩ")  # words in capitals drop their accents
+
+
+def _capitals(text: str) -> str:
+    return text.upper().translate(_GREEK_CAPITALS)
+
+
+def _not_machine_readable(text: str) -> str:
+    """A text field must not stand in for a zone, which could then name a real state."""
+    if mrz.resembles(text):
+        raise ValueError("looks like a machine-readable zone; only an mrz field may print one")
+    return text

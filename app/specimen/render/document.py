@@ -1,0 +1,112 @@
+"""Draws one side of a document."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from specimen.core.geometry import Array, Box, frame
+from specimen.people.portraits import Portraits
+from specimen.render.barcode import draw_barcode
+from specimen.render.layer import Layer, clipped, paint
+from specimen.render.legend import Legend, print_legend
+from specimen.render.portrait import draw_portrait
+from specimen.render.signature import draw_signature
+from specimen.render.text import draw_mrz, draw_text
+from specimen.template import legend
+from specimen.template.fonts import Fonts
+from specimen.template.spec import FieldSpec, LineField, Side
+from specimen.template.template import Template
+
+INK_MARGIN = 3
+"""Pixels between a field's ink and its quad."""
+FACES = ("portrait", "ghost")
+
+
+@dataclass(frozen=True)
+class Content:
+    """All that differs between two documents of one template."""
+
+    values: Mapping[str, str]
+    """By field: the text as printed, a portrait's id, or the name that is signed."""
+    styles: Mapping[str, Any]
+    """By field: its parameters."""
+    seed: int
+    """Decides the handwriting and the barcode."""
+
+
+@dataclass(frozen=True)
+class Printed:
+    """One field on the card."""
+
+    kind: str
+    value: str
+    layer: Layer
+    style: Any
+
+    @property
+    def box(self) -> Box:
+        return self.layer.box if self.kind in FACES else self.layer.box.padded(INK_MARGIN)
+
+
+@dataclass(frozen=True)
+class Document:
+    """One side of a flat card, at its artwork's size. Stages before capture change `pixels` in place."""
+
+    template: Template
+    side: Side
+    pixels: Array
+    fields: Mapping[str, Printed]
+    legends: tuple[Legend, ...] = ()
+    """The long one first."""
+
+
+@dataclass(frozen=True)
+class Press:
+    """What drawing needs besides a template."""
+
+    fonts: Fonts
+    portraits: Portraits
+
+    def render(self, template: Template, side: Side, content: Content) -> Document:
+        """The side without its legends, which `with_legends` adds after tampering and wear."""
+        blank = template.blank(side)
+        pixels = blank.pixels.copy()
+        faces: dict[str, Array] = {}
+        fields = {}
+        for name, field in template.fields_on(side).items():
+            value, style = content.values[name], content.styles[name]
+            if field.kind not in FACES:
+                layer = self.draw(field, value, style, content.seed)
+            else:
+                if value not in faces:
+                    faces[value] = self.face(template, value)
+                layer = draw_portrait(faces[value], field.box, style)
+            fields[name] = Printed(field.kind, value, clipped(layer, frame(pixels)), style)
+            paint(pixels, layer, blank.overlay)
+        return Document(template, side, pixels, fields)
+
+    def face(self, template: Template, portrait: str) -> Array:
+        box = next(field.box for field in template.spec.fields.values() if field.kind == "portrait")
+        return self.portraits.image(portrait, box.size)
+
+    def draw(self, field: FieldSpec, value: str, style: Any, seed: int) -> Layer:
+        """Any field but a face."""
+        if isinstance(field, LineField):
+            return draw_text(value, field, style, self.fonts)
+        if field.kind == "mrz":
+            return draw_mrz(value, field.box, style, self.fonts)
+        if field.kind == "signature":
+            return draw_signature(value, field.box, style, self.fonts, seed)
+        return draw_barcode(field.box, style, seed)
+
+
+def with_legends(document: Document) -> Document:
+    size = document.template.size
+    plates = [(legend.LONG_TEXT, document.template.legend_box(document.side))]
+    for field in document.fields.values():
+        large_ghost = field.kind == "ghost" and field.box.width >= 1.2 * legend.MIN_PORTRAIT_WIDTH * size[1]
+        if field.kind == "portrait" or large_ghost:
+            plates.append((legend.SHORT_TEXT, legend.short_box(size, field.box)))
+    # The long legend goes on last, in case a portrait was moved against it.
+    printed = [print_legend(document.pixels, text, box) for text, box in reversed(plates)]
+    return replace(document, legends=tuple(reversed(printed)))
