@@ -16,7 +16,7 @@ _LABELS = {
     "authority": ("Authority", "Aŭtoritato"),
     "address": ("Address", "Adreso"),
     "town": ("Town", "Urbo"),
-    "height": ("Height", "Alteco"),
+    "height": ("Height, cm", "Alteco"),
     "eye_colour": ("Eyes", "Okuloj"),
     "categories": ("May drive", "Rajtas stiri"),
     "conditions": ("Conditions", "Kondiĉoj"),

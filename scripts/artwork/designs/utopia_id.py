@@ -20,7 +20,7 @@ def front(sheet: Sheet) -> None:
     x, y = sheet.x, sheet.y
     portrait, ghost = sheet.boxes["portrait"], sheet.boxes["ghost"]
     window = blurred(sheet.area(rounded(portrait.padded(2), 14)), 9)
-    gain = sheet.calm(0.5) * (1 - 0.9 * window) * (1 - 0.6 * blurred(sheet.area(ghost.quad), 10))
+    gain = sheet.calm(0.4) * (1 - 0.9 * window) * (1 - 0.6 * blurred(sheet.area(ghost.quad), 10))
     _ground(sheet, gain, np.zeros_like(x))
     _rosette(sheet, (742, 352), 286, 14, gain)
 
@@ -49,7 +49,7 @@ def front(sheet: Sheet) -> None:
     sheet.frame_legend(DEEP)
     sheet.label(labels(sheet.boxes), *LABEL, DEEP)
 
-    centre = (portrait.right + 6, portrait.bottom - 120)
+    centre = (portrait.right - 12, portrait.bottom - 112)
     sheet.foil(seal(sheet.plate(), centre, 92, "Source Sans 3").coverage(), (x + 0.6 * y) / 210)
     swell = spline([(20, 196), (150, 168), (330, 214), (560, 268), (800, 236), (992, 150)])
     ribbon = sheet.plate().stroke(braid(offset(swell, -9), offset(swell, 9), 7, 3), 1.2)
@@ -62,7 +62,7 @@ def back(sheet: Sheet) -> None:
     centre = (838, 182)
     above = (y < foot).astype(np.float32)
     clearing = ramp(sheet.distance(centre), 78, 84)
-    gain = sheet.calm(0.5) * above
+    gain = sheet.calm(0.4) * above
     _ground(sheet, gain * clearing, _raised_title(sheet))
     _rosette(sheet, centre, 210, 12, gain * clearing)
     sheet.paint(0.6 * (1 - clearing), "#ffffff")
