@@ -9,7 +9,6 @@ from brush import (
     blob,
     blur,
     both,
-    disc,
     fill,
     layer,
     mix,
@@ -20,7 +19,6 @@ from brush import (
     spline,
     step,
     stroke,
-    whole,
 )
 from hair import Strands
 

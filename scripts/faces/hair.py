@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from brush import SHIFT, ZOOM, Points, X, Y, blob, blur, fixed, layer, lit, mix, noise, shrunk, spline, step
+from brush import SHIFT, ZOOM, Points, X, Y, blob, blur, fixed, layer, lit, mix, shrunk, spline, step
 from skin import BODY, HEAD
 
 from specimen.core.geometry import Array

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from brush import Points, X, Y, blob, blur, both, disc, fill, flipped, layer, mix, spline, step, whole
+from brush import Points, X, Y, blob, blur, both, disc, fill, layer, mix, spline, step, whole
 from hair import Strands, comb, crop, curl, dressed, plait
-from skin import BODY, HEAD, shade
+from skin import BODY, shade
 
 from specimen.core.geometry import Array
 from specimen.core.randomness import stream

@@ -6,7 +6,7 @@ import cv2
 
 from specimen.core.geometry import Array, Size
 from specimen.people.portraits.drawing.looks import Looks, looks_of
-from specimen.people.portraits.drawing.parts import WIDTH, layer, plane, ramp, relief, tinted
+from specimen.people.portraits.drawing.parts import WIDTH, layer, plane, ramp, reach, relief, tinted
 from specimen.people.portraits.drawing.shape import reshaped
 from specimen.people.portraits.model import Portrait, visible_part
 
@@ -19,7 +19,8 @@ def draw(portrait: Portrait, seed: int, size: Size) -> Array:
     looks = looks_of(portrait, seed)
     # A warp that shrinks by more than a half skips pixels, so a small face is drawn large and averaged down.
     times = math.ceil(0.6 * WIDTH * visible_part(size)[0] / size[0])
-    pixels = reshaped(_painted(looks), looks.proportions, looks.mirrored, (size[0] * times, size[1] * times))
+    large = size[0] * times, size[1] * times
+    pixels = reshaped(_painted(looks), looks.proportions, looks.mirrored, reach(f"hair/{looks.hair}"), large)
     return pixels if times == 1 else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 

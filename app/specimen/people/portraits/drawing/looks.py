@@ -6,10 +6,12 @@ as their attributes allow.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import TypeVar
 
+import numpy as np
+
 from specimen.core.geometry import Array
-from specimen.core.randomness import stream
 from specimen.people.portraits.drawing.parts import Colour
 from specimen.people.portraits.drawing.shape import MODES, proportions
 from specimen.people.portraits.model import Portrait
@@ -76,7 +78,6 @@ _BEARDS = (*[None] * 10, "stubble", "stubble", "stubble", "short", "short", "ful
 _MENSWEAR = ("crew", "crew", "vee", "roll-neck", "shirt", "polo", "jumper", "jacket", "suit", "suit")
 _WOMENSWEAR = ("crew", "scoop", "vee", "roll-neck", "shirt", "scoop", "jumper", "jacket", "blazer", "blazer")
 _TAILORED = ("jacket", "suit", "blazer")
-_TRAITS = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +109,8 @@ class Looks:
 
 
 def looks_of(portrait: Portrait, seed: int) -> Looks:
-    draws = stream(seed, "looks").random(len(MODES) + _TRAITS)
+    # 64 draws of a byte each: making a generator would cost a twentieth of the whole face.
+    draws = np.frombuffer(blake2b(seed.to_bytes(8)).digest(), np.uint8) / 256
     draw = iter(draws[len(MODES) :].tolist()).__next__
     age = portrait.age
     man = {"M": True, "F": False}.get(portrait.sex, draw() < 0.5)
@@ -184,8 +186,8 @@ def _rise(value: float, start: float, end: float) -> float:
 
 
 def _mix(first: Colour, second: Colour, share: float) -> Colour:
-    red, green, blue = (round(a + (b - a) * share) for a, b in zip(first, second, strict=True))
-    return red, green, blue
+    (r, g, b), (r2, g2, b2) = first, second
+    return round(r + (r2 - r) * share), round(g + (g2 - g) * share), round(b + (b2 - b) * share)
 
 
 def _times(colour: Colour, by: Sequence[float]) -> Colour:

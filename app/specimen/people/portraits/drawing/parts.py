@@ -11,11 +11,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from specimen.core.geometry import Array, Box
+from specimen.core.geometry import Array, Box, frame
 
 FILE = Path(__file__).with_name("parts.npz")
 WIDTH, HEIGHT = 280, 360
+SHOULDERS = 300  # above this row nothing is wider than the head and its hair
 LIT = 192  # the level of light at which a surface has its own colour
+_ROUND_THE_FACE = Box(0, 0, WIDTH, 125), Box(0, 125, 140, 235), Box(140, 125, 140, 235)
 
 Colour = tuple[int, int, int]
 
@@ -32,17 +34,23 @@ class Relief:
 
 
 @dataclass(frozen=True)
-class Layer:
+class _Patch:
     at: tuple[slice, slice]
     keep: Array  # how much shows through, in four channels
     lights: tuple[Array | None, ...]
 
+
+@dataclass(frozen=True)
+class Layer:
+    patches: tuple[_Patch, ...]
+
     def paint(self, canvas: Array, *ramps: Array) -> None:
-        region = canvas[self.at]
-        cv2.multiply(region, self.keep, region, 1 / 255)
-        for light, ramp in zip(self.lights, ramps, strict=True):
-            if light is not None:
-                cv2.add(region, tinted(light, ramp), region)
+        for patch in self.patches:
+            region = canvas[patch.at]
+            cv2.multiply(region, patch.keep, region, 1 / 255)
+            for light, ramp in zip(patch.lights, ramps, strict=True):
+                if light is not None:
+                    cv2.add(region, tinted(light, ramp), region)
 
 
 def tinted(light: Array, ramp: Array) -> Array:
@@ -68,6 +76,13 @@ def plane(name: str) -> Array:
 
 
 @cache
+def reach(hair: str) -> int:
+    """How far a head with this hair stands out from the midline."""
+    x, _, width, _ = cv2.boundingRect(plane(hair)[:SHOULDERS])
+    return max(WIDTH // 2 - x, x + width - WIDTH // 2)
+
+
+@cache
 def relief(name: str) -> Relief:
     change = _read(name)[0]
     at = Box(*cv2.boundingRect(cv2.absdiff(change, np.full_like(change, 128)))).slices
@@ -77,9 +92,18 @@ def relief(name: str) -> Relief:
 @cache
 def layer(name: str, colours: int = 1) -> Layer:
     cover, *lights = _read(name)[: colours + 1]
-    at = Box(*cv2.boundingRect(cover)).slices
-    keep = cv2.merge([255 - cover[at]] * 4)
-    return Layer(at, keep, tuple(light[at].copy() if light.any() else None for light in lights))
+    # Hair frames the face: a patch above it and one on either side leave out the hole.
+    zones = _ROUND_THE_FACE if name.startswith("hair/") else (frame(cover),)
+    boxes = [Box(*cv2.boundingRect(cover[zone.slices])).moved(zone.x, zone.y) for zone in zones]
+    return Layer(tuple(_patch(cover, lights, box.slices) for box in boxes if not box.empty))
+
+
+def _patch(cover: Array, lights: list[Array], at: tuple[slice, slice]) -> _Patch:
+    return _Patch(
+        at,
+        cv2.merge([255 - cover[at]] * 4),
+        tuple(light[at].copy() if light[at].any() else None for light in lights),
+    )
 
 
 def _read(name: str) -> Array:

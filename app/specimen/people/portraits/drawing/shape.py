@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from specimen.core.geometry import Array, Box, Size
-from specimen.people.portraits.drawing.parts import HEIGHT, WIDTH
+from specimen.people.portraits.drawing.parts import HEIGHT, SHOULDERS, WIDTH
 from specimen.people.portraits.model import CHIN_LINE, EYE_LINE, visible_part
 
-_CELL = 5
-_COLUMNS, _ROWS = WIDTH // _CELL + 2, HEIGHT // _CELL + 2  # with a cell to spare all round
+_ACROSS, _DOWN = 10, 5  # pixels between nodes; lids and lips need the finer steps
+_COLUMNS, _ROWS = WIDTH // _ACROSS + 2, HEIGHT // _DOWN + 2  # with a cell to spare all round
 _EYES, _CHIN = EYE_LINE * HEIGHT, CHIN_LINE * HEIGHT
 
 # For each mode, in pixels: how far people differ either way, then what a man, an infant and old age add.
@@ -50,21 +50,32 @@ def proportions(draws: Array, manliness: float, infancy: float, old_age: float) 
     return (2 * draws - 1) * _SPREAD + manliness * _MAN + infancy * _INFANT + old_age * _OLD
 
 
-def reshaped(canvas: Array, weights: Array, mirrored: bool, size: Size) -> Array:
-    """The canvas with these proportions, covering `size`."""
+def reshaped(canvas: Array, weights: Array, mirrored: bool, reach: int, size: Size) -> Array:
+    """The canvas with these proportions, covering `size`. The head lies within `reach` of the midline."""
     # Summed in whole numbers, so that no difference between BLAS builds can reach the pixels.
-    moves = np.round(weights * 16).astype(np.float32) @ _modes()
+    moves = np.rint(weights * 16).astype(np.float32) @ _modes()
     nodes, frame, at = _grid(size, mirrored)
     coarse = moves.reshape(nodes.shape) * (-1 / 4096)
-    sources = cv2.resize(nodes + (cv2.flip(coarse, 1) if mirrored else coarse), frame)[at]
-    return cv2.remap(canvas, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    grid = nodes + (cv2.flip(coarse, 1) if mirrored else coarse)
+    sources = cv2.resize(grid, frame)[at]
+
+    # The warp is the dearest step, so it leaves out the empty strips beside the head.
+    beside = np.abs(grid[: SHOULDERS // _DOWN + 1, :, 0] - (WIDTH - 1) / 2).min(axis=0) > reach
+    columns = np.flatnonzero(~beside)[[0, -1]] + (-0.5, 1.5)
+    left, right = (max(0, round(column * frame[0] / _COLUMNS) - at[1].start) for column in columns.tolist())
+    shoulders = max(0, round((SHOULDERS - 12) * frame[1] / (_ROWS * _DOWN)) - at[0].start)
+    pixels = np.zeros((size[1], size[0], 4), np.uint8)
+    for part in (np.s_[:shoulders, left:right], np.s_[shoulders:]):
+        if pixels[part].size:
+            cv2.remap(canvas, sources[part], None, cv2.INTER_LINEAR, pixels[part], cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return pixels
 
 
 @lru_cache(maxsize=64)
 def _grid(size: Size, mirrored: bool) -> tuple[Array, Size, tuple[slice, slice]]:
     """Where the grid's nodes lie on the canvas; the size to stretch the grid to; the part that shows."""
     zoom = size[0] / visible_part(size)[0] / WIDTH
-    width, height = round(_COLUMNS * _CELL * zoom), round(_ROWS * _CELL * zoom)
+    width, height = round(_COLUMNS * _ACROSS * zoom), round(_ROWS * _DOWN * zoom)
     left, top = (width - size[0]) // 2, (height - size[1]) // 2
     x = ((np.arange(_COLUMNS) + 0.5) * width / _COLUMNS - left - size[0] / 2) / zoom
     y = ((np.arange(_ROWS) + 0.5) * height / _ROWS - top - size[1] / 2) / zoom
@@ -76,7 +87,7 @@ def _grid(size: Size, mirrored: bool) -> tuple[Array, Size, tuple[slice, slice]]
 def _modes() -> Array:
     """One row a mode: how it moves each node, in 256ths of a pixel."""
     x, y = np.meshgrid(np.arange(_COLUMNS) - (_COLUMNS - 1) / 2, np.arange(_ROWS) - 0.5)
-    x, y = x * _CELL, y * _CELL
+    x, y = x * _ACROSS, y * _DOWN
     moves = _moves(x, y)
     rows = [np.dstack(np.broadcast_arrays(*moves[name])).ravel() for name in MODES]
     return np.round(np.array(rows) * 256).astype(np.float32)
