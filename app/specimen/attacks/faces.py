@@ -66,7 +66,7 @@ def morph(first: Array, second: Array, share: float, alignment: float = 1) -> Ar
         cv2.cvtColor(
             cv2.remap(face, grid + by * flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
             cv2.COLOR_RGBA2mRGBA,
-        )  # type: ignore[call-overload]
+        )
         for face, by in ((first, -share), (second, 1 - share))
     )
     return cv2.cvtColor(cv2.addWeighted(one, 1 - share, two, share, 0), cv2.COLOR_mRGBA2RGBA)

@@ -50,7 +50,11 @@ def aim(subject: Subject, settings: MobileParameters) -> Pose:
             break
     depth = camera[2, 2]
     rise = -focal * turn[:2, 2] / depth
-    applied = {"distance": round(distance, 4), "overhang": round(overhang, 4), "distance_mm": round(depth, 1)}
+    applied = {
+        "distance": round(float(distance), 4),
+        "overhang": round(overhang, 4),
+        "distance_mm": round(float(depth), 1),
+    }
     return Pose(camera, size, rise, legend, capitals, applied)
 
 

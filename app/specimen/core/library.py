@@ -13,7 +13,7 @@ from specimen.core.errors import InputError, hint
 from specimen.core.files import write_whole
 from specimen.core.settings import Settings
 
-Kind = Literal["templates", "fonts", "portraits", "scenes", "textures"]
+Kind = Literal["templates", "fonts", "portraits", "scenes", "textures", "detectors", "datasets", "profiles"]
 LOCAL_OWNER = "local"
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _VERSION = re.compile(r"[0-9a-f]{16}")

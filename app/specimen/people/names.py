@@ -1,6 +1,7 @@
 """Names and places by locale, from Faker."""
 
 import importlib
+import importlib.util
 import pkgutil
 import random
 import unicodedata
@@ -10,6 +11,7 @@ from typing import Any
 
 import faker.providers.person
 from faker import Factory
+from faker.providers.address import Provider as Places
 
 from specimen.core.errors import hint
 from specimen.people.attributes import read_text
@@ -48,7 +50,7 @@ def locale_for(name: str, usual: str) -> str:
 
 
 def fake(locale: str, method: str, seed: int) -> str:
-    generator = _generator(locale)
+    generator = _generator(locale if method.startswith(("first_name", "last_name")) else _with_places(locale))
     generator.random.seed(seed)
     return read_text(str(getattr(generator, method)()))
 
@@ -73,6 +75,18 @@ def _sexes(locale: str, part: str) -> dict[str, int]:
         for sex in ("female", "male")
     )
     return {name: (name in female) - (name in male) for name in female | male}
+
+
+@cache
+def _with_places(locale: str) -> str:
+    """Faker mixes the names of a locale that has no towns into English patterns; take a neighbour's instead."""
+    kin = [other for other in locales() if other[:2] == locale[:2] and locale[:2] != "en"]
+    for candidate in (locale, *kin):
+        if importlib.util.find_spec(module := f"faker.providers.address.{candidate}"):
+            provider = importlib.import_module(module).Provider
+            if provider.city is not Places.city or provider.city_formats != Places.city_formats:
+                return candidate
+    return "en_GB"
 
 
 @cache
