@@ -1,0 +1,7 @@
+"""Reads DATA: a batch, a public data set in its own layout, or a user's folder of images."""
+
+from specimen.datasets.labels import read_label
+from specimen.datasets.model import Dataset, Item, Label, Notes, Region
+from specimen.datasets.reading import read_dataset
+
+__all__ = ["Dataset", "Item", "Label", "Notes", "Region", "read_dataset", "read_label"]

@@ -1,0 +1,117 @@
+"""Boxes and values from VIA 2 and COCO files."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from specimen.core.errors import InputError
+from specimen.core.files import decode_text, parse_json, read_limited
+from specimen.core.geometry import Array
+from specimen.datasets.model import Notes, Region
+from specimen.datasets.paths import Folder
+
+MAX_BYTES = 256 * 2**20
+_DOCUMENT = ("doc_quad", "document", "document_quad", "card")
+_NAME_KEYS = ("field_name", "field", "name", "label")
+
+_Mark = tuple[str, Array, Mapping[str, Any]]
+
+
+def read_json(folder: Folder, name: str) -> Any:
+    """None if there is no such file."""
+    path = folder.find(name)
+    return path and parse_json(decode_text(read_limited(path, MAX_BYTES), name), name)
+
+
+class Boxes:
+    """JSON files that many images share, read on first use. Files of another kind count as empty."""
+
+    def __init__(self, folder: Folder, names: Sequence[str]) -> None:
+        self._folder, self._names = folder, names
+
+    def notes(self, *names: str) -> Notes:
+        """Of an image, by the first of its names that the files know."""
+        return next((_notes(self._marks[name]) for name in names if name in self._marks), Notes())
+
+    @cached_property
+    def _marks(self) -> dict[str, list[_Mark]]:
+        marks: dict[str, list[_Mark]] = {}
+        for name in self._names:
+            content = read_json(self._folder, name)
+            if not isinstance(content, dict):
+                continue
+            try:
+                found = _coco(content) if {"images", "annotations"} <= set(content) else _via(content)
+                marks |= {image.replace("\\", "/").removeprefix("./"): its for image, its in found}
+            except (AttributeError, LookupError, TypeError, ValueError):
+                # Without its cause, which can quote a value.
+                raise InputError(f"{name} has malformed regions; export it again as VIA 2 or COCO") from None
+        return marks
+
+
+def _via(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
+    for entry in content.get("_via_img_metadata", content).values():
+        if not (isinstance(entry, dict) and "filename" in entry and "regions" in entry):
+            continue
+        regions, marks = entry["regions"], []
+        for region in regions.values() if isinstance(regions, dict) else regions:
+            shape, attributes = region["shape_attributes"], region.get("region_attributes", {})
+            name = next((str(attributes[key]) for key in _NAME_KEYS if attributes.get(key)), "")
+            if shape["name"] == "rect":
+                marks.append(
+                    (name, _upright(*(shape[key] for key in ("x", "y", "width", "height"))), attributes)
+                )
+            elif shape["name"] in ("polygon", "polyline"):
+                quad = _quad(np.array([shape["all_points_x"], shape["all_points_y"]], float).T)
+                marks.append((name or (_DOCUMENT[0] if len(regions) == 1 else ""), quad, attributes))
+        yield entry["filename"], marks
+
+
+def _coco(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
+    categories = {category["id"]: str(category["name"]) for category in content.get("categories", ())}
+    marks = defaultdict(list)
+    for entry in content["annotations"]:
+        outline = entry.get("segmentation")
+        if isinstance(outline, list) and len(outline) == 1 and len(outline[0]) == 8:
+            quad = _quad(np.array(outline[0], float).reshape(4, 2))
+        else:
+            quad = _upright(*entry["bbox"])
+        attributes = entry | (entry.get("attributes") or {})
+        marks[entry["image_id"]].append((categories[entry["category_id"]], quad, attributes))
+    return ((image["file_name"], marks[image["id"]]) for image in content["images"])
+
+
+def _notes(marks: Iterable[_Mark]) -> Notes:
+    document, fields, tampered = None, dict[str, Region](), []
+    for given, quad, attributes in marks:
+        if given.lower() in _DOCUMENT:
+            document = quad.copy()
+        elif given:
+            name, number = given, 1
+            while name in fields:  # such as a ghost portrait beside the main one
+                number += 1
+                name = f"{given}_{number}"
+            value, kind = attributes.get("value", attributes.get("text")), attributes.get("kind")
+            fields[name] = Region(
+                quad.copy(), "" if value is None else str(value), str(kind) if kind else None
+            )
+            if attributes.get("tampered") is True:
+                tampered.append(name)
+    return Notes(document, fields, tuple(tampered))
+
+
+def _upright(*box: Any) -> Array:
+    x, y, width, height = map(float, box)
+    return _quad(np.array([[x, y], [x + width, y], [x + width, y + height], [x, y + height]]))
+
+
+def _quad(points: Array) -> Array:
+    """Four corners as they were drawn; of any other polygon, its bounds."""
+    if not np.isfinite(points).all():
+        raise ValueError("not a number")
+    if len(points) == 4 or (len(points) == 5 and (points[0] == points[4]).all()):
+        return points[:4]
+    return _upright(*points.min(axis=0), *np.ptp(points, axis=0))

@@ -1,0 +1,74 @@
+"""What every layout is read into. Values may be real people's, so no repr shows one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from specimen.core.errors import InputError, Problem
+from specimen.core.geometry import Array
+
+Label: TypeAlias = Literal["bona_fide", "attack"]
+Layout: TypeAlias = Literal["batch", "sidtd", "midv-2020", "dlc-2021", "csv", "folders"]
+Columns: TypeAlias = dict[str, str | int | float]
+NONE, UNKNOWN = "none", "unknown"
+
+
+@dataclass(frozen=True)
+class Region:
+    quad: Array
+    value: str = field(default="", repr=False)
+    """Empty where there is none, or it is not known."""
+    kind: str | None = None
+
+
+@dataclass(frozen=True)
+class Notes:
+    document_quad: Array | None = None
+    fields: dict[str, Region] = field(default_factory=dict)
+    tampered: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    path: Path
+    file_name: str
+    """What scores.csv calls it: a batch row's own `file_name`, or else the POSIX path from the root."""
+    label: Label | None
+    attack: str
+    """`none`, a kind, or `unknown`."""
+    split: str | None = None
+    columns: Columns = field(default_factory=dict, repr=False)
+    read_notes: Callable[[], Notes] = field(default=Notes, repr=False, compare=False)
+
+    def notes(self) -> Notes:
+        """The boxes and values, read now; empty where the data has none."""
+        return self.read_notes()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    layout: Layout
+    items: Sequence[Item] = field(repr=False)
+    manifest: dict[str, Any] | None = field(default=None, repr=False)
+    remarks: tuple[str, ...] = ()
+    """What was passed over in reading, for a command to show."""
+
+    def labelled(self) -> "Dataset":
+        """This data set, if every image has a label."""
+        missing = [item.file_name for item in self.items if item.label is None]
+        if not missing:
+            return self
+        problems = [Problem(remark) for remark in self.remarks]
+        if len(missing) == len(self.items):
+            raise InputError(
+                f"{self.root} has no labels; add a CSV with the columns file_name and label "
+                "(bona_fide or attack), or sort the images into folders named real and fake",
+                problems,
+            )
+        fix = "fill in the table" if self.layout == "csv" else "move each into a class's folder, or remove it"
+        raise InputError(
+            f"{len(missing):,} of the {len(self.items):,} images in {self.root} have no label; {fix}",
+            [*problems, *(Problem("has no label", column=name) for name in missing)],
+        )
