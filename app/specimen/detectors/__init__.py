@@ -1,0 +1,27 @@
+"""Detectors: trained here, brought as weights, or reached over HTTP. Importing this never imports torch."""
+
+from specimen.detectors.callables import from_callable
+from specimen.detectors.catalogue import Listing, list_detectors, open_detector
+from specimen.detectors.interface import Detector, Outcome, Probe
+from specimen.detectors.record import Preprocessing, Record
+from specimen.detectors.scores import write_scores
+from specimen.detectors.scoring import probe_of, score_items
+from specimen.detectors.settings import TrainingSettings
+from specimen.detectors.training import train
+
+__all__ = [
+    "Detector",
+    "Listing",
+    "Outcome",
+    "Preprocessing",
+    "Probe",
+    "Record",
+    "TrainingSettings",
+    "from_callable",
+    "list_detectors",
+    "open_detector",
+    "probe_of",
+    "score_items",
+    "train",
+    "write_scores",
+]

@@ -1,0 +1,46 @@
+"""A Python function as a detector."""
+
+import logging
+from collections.abc import Callable, Generator, Iterable
+
+from specimen.core.geometry import Array
+from specimen.detectors.interface import BAD_ANSWER, UNREADABLE, Detector, Outcome, Probe, StreamingDetector
+from specimen.detectors.preprocessing import decode
+from specimen.detectors.record import Direction, Record, checked, our_threshold
+
+Function = Callable[[Array], float | None]
+_log = logging.getLogger(__name__)
+
+
+def from_callable(
+    function: Function, *, name: str, higher_means: Direction, threshold: float = 0.5
+) -> Detector:
+    """`function` takes one image's RGB pixels and gives its score, or None. `threshold` is on that score."""
+    ours = our_threshold(threshold, higher_means)
+    record = checked(Record, "the detector", kind="callable", higher_means=higher_means, threshold=ours)
+    return _CallableDetector(name, record, function)
+
+
+class _CallableDetector(StreamingDetector):
+    def __init__(self, name: str, record: Record, function: Function) -> None:
+        super().__init__(name, f"{name}@callable", record)
+        self._function = function
+
+    def stream(self, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
+        yield from map(self._call, probes)
+
+    def _call(self, probe: Probe) -> Outcome:
+        pixels = decode(probe.data)
+        if pixels is None:
+            return UNREADABLE
+        try:
+            answer = self._function(pixels)
+        except Exception:
+            _log.warning("the detector %s raised", self.name, exc_info=True)
+            return Outcome(None, "error")
+        if answer is None:
+            return Outcome(None, "no-answer")
+        try:
+            return self._outcome(float(answer))
+        except (TypeError, ValueError):
+            return BAD_ANSWER

@@ -1,0 +1,69 @@
+"""Stores, opens and lists the detectors of a library."""
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from specimen.core.errors import SpecimenError
+from specimen.core.library import Asset, Library
+from specimen.detectors.extra import require
+from specimen.detectors.interface import Detector
+from specimen.detectors.record import RECORD_FILE, Record
+
+_LOADED = 8
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    version: str
+    record: Record
+
+
+def open_detector(reference: str, library: Library) -> Detector:
+    """The detector `name` or `name@version`. The last few stay loaded."""
+    asset = library.find("detectors", reference)
+    with _loading:
+        return _open(asset, library)
+
+
+def list_detectors(library: Library) -> list[Listing]:
+    """Loads no model, so it needs no extra."""
+    assets = [library.find("detectors", name) for name in library.names("detectors")]
+    return [Listing(asset.name, asset.version, _read_record(asset)) for asset in assets]
+
+
+def store(record: Record, staged: Path, name: str, library: Library) -> Asset:
+    (staged / RECORD_FILE).write_text(record.model_dump_json(indent=2), encoding="utf-8")
+    return library.add("detectors", name, staged)
+
+
+@lru_cache(maxsize=_LOADED)
+def _open(asset: Asset, library: Library) -> Detector:
+    record = _read_record(asset)
+    if record.kind == "http":
+        from specimen.detectors.http.vendor import VendorDetector
+
+        return VendorDetector(asset, record, library)
+    if record.kind == "onnx":
+        require(f"the detector {asset.name}", ("onnxruntime",))
+        from specimen.detectors.onnx_detector import OnnxDetector
+
+        return OnnxDetector(asset, record)
+    require(f"the detector {asset.name}")
+    from specimen.detectors.nets.detector import TorchDetector
+
+    return TorchDetector(asset, record)
+
+
+def _read_record(asset: Asset) -> Record:
+    try:
+        return Record.model_validate_json((asset.folder / RECORD_FILE).read_bytes())
+    except ValidationError as error:
+        raise SpecimenError(
+            f"the detector {asset.reference} is damaged, or was stored by a newer Specimen"
+        ) from error

@@ -1,0 +1,73 @@
+"""What every detector takes, gives and offers."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias
+
+from specimen.core.geometry import Array
+from specimen.detectors.record import Record
+
+Progress: TypeAlias = Callable[[int, int], None]  # done, total
+
+
+@dataclass(frozen=True)
+class Probe:
+    """An image file, and the document's corners in it if they are known. `name` never reaches a vendor."""
+
+    data: bytes = field(repr=False)
+    name: str = "image"
+    quad: Array | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A higher score always means attack. A non-response has no score, and its cause as `status`."""
+
+    score: float | None
+    status: str = "ok"
+
+
+UNREADABLE = Outcome(None, "unreadable")
+BAD_ANSWER = Outcome(None, "bad-answer")
+
+
+class Detector(Protocol):
+    name: str
+    reference: str  # name@version
+    record: Record
+    threshold: float  # a score at or above it is an attack
+    remote: bool  # images leave this machine
+
+    def score(self, probes: Sequence[Probe]) -> list[Outcome]:
+        """One outcome for each probe, in order."""
+
+    def activation_map(self, probe: Probe) -> Array | None:
+        """What speaks for an attack: float32 from 0 to 1 over the whole image, at reduced size."""
+
+
+class StreamingDetector(ABC):
+    """The base of our own detectors, which work ahead on a stream of any length."""
+
+    def __init__(self, name: str, reference: str, record: Record) -> None:
+        self.name = name
+        self.reference = reference
+        self.record = record
+        self.threshold = record.threshold
+        self.remote = record.kind == "http"
+
+    @abstractmethod
+    def stream(self, probes: Iterable[Probe]) -> Generator[Outcome, None, None]: ...
+
+    def score(self, probes: Sequence[Probe]) -> list[Outcome]:
+        return list(self.stream(probes))
+
+    def activation_map(self, probe: Probe) -> Array | None:  # noqa: ARG002
+        return None
+
+    def _outcome(self, own: float) -> Outcome:
+        """A score in the detector's own direction, turned to ours."""
+        if not math.isfinite(own):
+            return BAD_ANSWER
+        return Outcome(own if self.record.higher_means == "attack" else 1 - own)

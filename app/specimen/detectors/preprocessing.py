@@ -1,0 +1,109 @@
+"""From an image file to the pixels that a network sees. Training and scoring both come through here."""
+
+import io
+from pathlib import Path
+from typing import cast
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from specimen.core import images
+from specimen.core.errors import InputError
+from specimen.core.geometry import Array, Box, between, frame, translation, warp
+from specimen.detectors.interface import Probe
+from specimen.detectors.record import Interpolation, Preprocessing
+
+MAP_SIDE = 256
+_END_OF_JPEG = b"\xff\xd9"
+
+
+class _File(io.BytesIO):
+    name = "image"
+
+
+def image_format(data: bytes) -> str | None:
+    """JPEG, PNG, WEBP, TIFF or BMP, by the header alone."""
+    header = _header(data)
+    return header and ("JPEG" if header.format == "MPO" else header.format)
+
+
+def decode(data: bytes) -> Array | None:
+    """Upright RGB pixels at full size: decoding at a smaller scale would erase traces of compression."""
+    header = _header(data)
+    if header is None or header.width * header.height > images.MAX_PIXELS:
+        return None
+    # OpenCV takes half the time, but would fill in a file that is cut short.
+    if header.format == "JPEG" and header.mode == "RGB" and data.endswith(_END_OF_JPEG):
+        return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
+    try:
+        return images.read_rgb(cast(Path, _File(data)))
+    except InputError:
+        return None
+
+
+def prepare(probe: Probe, steps: Preprocessing) -> Array | None:
+    """The network's input as uint8, before normalising; None if the file cannot be read."""
+    pixels = decode(probe.data)
+    return None if pixels is None else transform(pixels, probe.quad, steps)
+
+
+def transform(pixels: Array, quad: Array | None, steps: Preprocessing) -> Array:
+    if steps.resave_quality:
+        pixels = images.decode(images.encode_jpeg(pixels, steps.resave_quality))
+    corners = _corners(pixels, quad, steps)
+    if corners is not None:
+        # The other filters average, so they start from the document at its own resolution.
+        size = steps.size if steps.interpolation == "opencv-linear" else _own_size(corners)
+        pixels = warp(pixels, between(corners, Box(0, 0, *size).quad), Box(0, 0, *size))
+    pixels = _resized(pixels, steps.size, steps.interpolation)
+    if steps.mask:
+        inside = pixels[frame(pixels).padded(-steps.mask).slices]
+        pixels = np.pad(inside, ((steps.mask,) * 2, (steps.mask,) * 2, (0, 0)))
+    pixels = pixels[_kept(steps).slices]
+    return pixels[..., ::-1] if steps.channels == "bgr" else pixels
+
+
+def over_image(heat: Array, pixels: Array, quad: Array | None, steps: Preprocessing) -> Array:
+    """A map over the network's input, laid over the whole image at reduced size; 0 where it saw nothing."""
+    whole, kept = frame(pixels), _kept(steps)
+    scale = min(1, MAP_SIDE / max(whole.size))
+    reduced = Box(0, 0, max(1, round(whole.width * scale)), max(1, round(whole.height * scale)))
+    corners = _corners(pixels, quad, steps)
+    to_image = between(Box(0, 0, *steps.size).quad, whole.quad if corners is None else corners)
+    homography = between(whole.quad, reduced.quad) @ to_image @ translation(kept.x, kept.y)
+    return warp(cv2.resize(heat.astype(np.float32), kept.size), homography, reduced).clip(0, 1)
+
+
+def _header(data: bytes) -> Image.Image | None:
+    try:
+        return Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "WEBP", "TIFF", "BMP"])
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None
+
+
+def _corners(pixels: Array, quad: Array | None, steps: Preprocessing) -> Array | None:
+    """None for the whole image, so that a card gives the same input with and without its annotation."""
+    if quad is None or not steps.rectify:
+        return None
+    corners = np.asarray(quad, np.float32)
+    usable = corners.shape == (4, 2) and np.isfinite(corners).all() and cv2.contourArea(corners) >= 1
+    return corners if usable and np.abs(corners - frame(pixels).quad).max() > 1 else None
+
+
+def _own_size(corners: Array) -> tuple[int, int]:
+    sides = np.linalg.norm(corners - np.roll(corners, -1, axis=0), axis=1).clip(1, 4096)
+    return round(float(sides[::2].mean())), round(float(sides[1::2].mean()))
+
+
+def _kept(steps: Preprocessing) -> Box:
+    width, height = steps.input_size
+    return Box((steps.size[0] - width) // 2, (steps.size[1] - height) // 2, width, height)
+
+
+def _resized(pixels: Array, size: tuple[int, int], interpolation: Interpolation) -> Array:
+    if interpolation.startswith("opencv"):
+        flag = cv2.INTER_AREA if interpolation == "opencv-area" else cv2.INTER_LINEAR
+        return cv2.resize(pixels, size, interpolation=flag)
+    kind = Image.Resampling.BICUBIC if interpolation == "pillow-bicubic" else Image.Resampling.BILINEAR
+    return np.asarray(Image.fromarray(pixels).resize(size, kind))

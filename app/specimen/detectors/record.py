@@ -1,0 +1,135 @@
+"""All that is kept about a detector, apart from its weights and its secrets."""
+
+import math
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from specimen.core.errors import InputError, problems_of
+
+RECORD_FILE = "detector.json"
+WEIGHTS_FILE = "weights.safetensors"
+ONNX_FILE = "model.onnx"
+
+Direction: TypeAlias = Literal["attack", "bona-fide"]
+Interpolation: TypeAlias = Literal["opencv-linear", "opencv-area", "pillow-bilinear", "pillow-bicubic"]
+_Side = Annotated[int, Field(ge=8, le=4096)]
+_Spread = Annotated[float, Field(gt=0)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def checked(model: type[M], what: str, /, **values: Any) -> M:
+    """A model from a user's values, where None stands for the default."""
+    try:
+        return model.model_validate({key: value for key, value in values.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(f"{what} cannot be used", problems_of(error)) from None
+
+
+class Preprocessing(Strict):
+    """From an image file to a network's input, step by step. Sizes are width, height."""
+
+    resave_quality: int | None = Field(None, ge=1, le=100, description="Re-save as JPEG 4:2:0 first.")
+    rectify: bool = Field(False, description="Take the document alone, where its corners are known.")
+    size: tuple[_Side, _Side]
+    interpolation: Interpolation = "opencv-linear"
+    mask: int = Field(0, ge=0, description="Blacken a frame of this many pixels.")
+    crop: tuple[_Side, _Side] | None = Field(None, description="Keep this much of the centre.")
+    channels: Literal["rgb", "bgr"] = "rgb"
+    mean: tuple[float, float, float] = Field(description="Of pixels from 0 to 1, in the order of `channels`.")
+    std: tuple[_Spread, _Spread, _Spread]
+
+    @model_validator(mode="after")
+    def _crop_fits(self) -> "Preprocessing":
+        if self.crop and (self.crop[0] > self.size[0] or self.crop[1] > self.size[1]):
+            raise ValueError("the crop is larger than the size")
+        return self
+
+    @property
+    def input_size(self) -> tuple[int, int]:
+        return self.crop or self.size
+
+
+class Transformer(Strict):
+    depth: int
+    heads: int
+    width: int
+    feed_forward: int
+    grid: int
+
+
+class Head(Strict):
+    """What a detector trained here has on top of its backbone: one linear layer, perhaps after an encoder."""
+
+    dropout: float
+    transformer: Transformer | None = None
+
+
+class Output(Strict):
+    """How a network's outputs become its score."""
+
+    kind: Literal["logits", "score"] = Field("logits", description="Logits go through sigmoid or softmax.")
+    column: int | None = Field(None, ge=0, description="Which output is the score. Default: the last.")
+
+
+class Vendor(Strict):
+    """How to ask a service. The defaults are the DeepID contest's contract."""
+
+    url: str = Field(description="Without credentials and query.")
+    header_names: tuple[str, ...] = ()
+    field: str = Field("image", pattern=r"^[\w.\[\]-]{1,100}$", description="The image's multipart field.")
+    score_path: str = Field("score", description="Keys and list positions, joined by dots.")
+    verdicts: tuple[str, str] | None = Field(None, description="The low and the high answer, if only two.")
+    concurrency: int = Field(4, ge=1, le=64)
+    rate: float | None = Field(None, gt=0, description="At most this many requests a second.")
+    timeout: float = Field(30, gt=0, le=3600, description="Seconds for one try.")
+    retries: int = Field(5, ge=0, le=20)
+
+    @model_validator(mode="after")
+    def _two_verdicts(self) -> "Vendor":
+        if self.verdicts and self.verdicts[0].casefold() == self.verdicts[1].casefold():
+            raise ValueError("the two verdicts are the same")
+        return self
+
+
+class Part(Strict):
+    bona_fide: int
+    attack: int
+
+
+class Training(Strict):
+    """How a detector was trained. Validation chose the epoch, so its figures flatter."""
+
+    settings: dict[str, Any]
+    data: str = Field(description="A hash of the images, their labels and the split.")
+    train: Part
+    validation: Part
+    best_epoch: int
+    validation_loss: float
+    validation_accuracy: float
+    device: str
+
+
+class Record(Strict):
+    format_version: Literal[1] = 1
+    kind: Literal["trained", "safetensors", "onnx", "http", "callable"]
+    higher_means: Direction = Field(description="Of the detector's own score.")
+    threshold: float = Field(description="In our direction: a score at or above it is an attack.")
+    verdict_only: bool = False
+    preprocessing: Preprocessing | None = None
+    arch: str | None = Field(None, description="The timm model.")
+    head: Head | None = None
+    output: Output | None = None
+    vendor: Vendor | None = None
+    training: Training | None = None
+
+
+def our_threshold(own: float, higher_means: Direction) -> float:
+    """A score equal to the detector's own threshold stays on the side that it calls higher."""
+    return own if higher_means == "attack" else math.nextafter(1 - own, math.inf)

@@ -1,0 +1,42 @@
+"""Scores the items of a data set."""
+
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+
+from specimen.core.errors import InputError
+from specimen.core.files import read_limited
+from specimen.datasets import Item
+from specimen.detectors.interface import Detector, Outcome, Probe, Progress, StreamingDetector
+from specimen.detectors.streams import chunks
+
+MAX_FILE_BYTES = 256 * 2**20
+_CHUNK = 32
+
+
+def probe_of(item: Item) -> Probe:
+    """A file that is missing or too large gives an empty probe, which every detector calls unreadable."""
+    try:
+        # Asking for the limit itself would allocate it for every file.
+        data = read_limited(item.path, min(item.path.stat().st_size, MAX_FILE_BYTES))
+    except (OSError, InputError):
+        data = b""
+    return Probe(data, item.file_name, item.notes().document_quad)
+
+
+def score_items(
+    detector: Detector, items: Sequence[Item], progress: Progress | None = None
+) -> Generator[Outcome, None, None]:
+    """One outcome for each item, in order, reading the files as it goes."""
+    with closing(_stream(detector, map(probe_of, items))) as outcomes:
+        for done, outcome in enumerate(outcomes, 1):
+            if progress:
+                progress(done, len(items))
+            yield outcome
+
+
+def _stream(detector: Detector, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
+    if isinstance(detector, StreamingDetector):
+        yield from detector.stream(probes)
+    else:
+        for chunk in chunks(probes, _CHUNK):
+            yield from detector.score(chunk)

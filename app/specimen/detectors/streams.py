@@ -1,0 +1,33 @@
+"""Works on a long sequence in order, holding only a little of it."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(values)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
+
+
+def ahead(
+    function: Callable[[T], R], values: Iterable[T], threads: int, depth: int
+) -> Generator[R, None, None]:
+    """`map`, with up to `depth` results being made while the caller uses the earlier ones."""
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[R]] = deque()
+    try:
+        for value in values:
+            pending.append(pool.submit(function, value))
+            if len(pending) > depth:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
