@@ -29,6 +29,11 @@ _DECIDE_PIXELS = ("specimen", "faker", "numpy", "opencv-python-headless", "pillo
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep")
 
 
+def versions() -> dict[str, str]:
+    """Of all that decides an image's bytes."""
+    return {name: version(name) for name in _DECIDE_PIXELS}
+
+
 @dataclass(frozen=True)
 class Batch:
     """A batch folder, finished or not."""
@@ -75,7 +80,7 @@ class Batch:
 
     def claim(self, plan: Plan) -> None:
         """Takes an empty folder for the plan. A folder with the same plan's work is left as it is."""
-        order = {"request": resolved(plan), "versions": {name: version(name) for name in _DECIDE_PIXELS}}
+        order = {"request": resolved(plan), "versions": versions()}
         order = orjson.loads(orjson.dumps(order))
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file; name a new or empty folder")

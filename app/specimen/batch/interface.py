@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -71,10 +72,14 @@ def images(
     return images_of(plan)
 
 
-def images_of(plan: Plan) -> Iterator[Image]:
-    classes = mask_classes(plan)
+def images_of(plan: Plan, skip: int = 0) -> Iterator[Image]:
+    classes, request = mask_classes(plan), plan.request
     for record in plan:
-        for shot in shots(plan, record):
+        sides = plan.assets.templates[record.template].spec.sides.keys() & request.sides
+        start, skip = skip, max(0, skip - len(sides) * len(request.views))
+        if start >= len(sides) * len(request.views):
+            continue
+        for shot in islice(shots(plan, record), start, None):
             described = orjson.loads(orjson.dumps(annotation(plan, shot, classes)))
             yield Image(shot.name, shot.file, row(plan, shot) | {"split": record.split}, described)
 

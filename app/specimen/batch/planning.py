@@ -25,7 +25,9 @@ _TRIED_WHEN_PLAIN = 24
 _ENOUGH_PROBLEMS = 10_000
 
 
-def make_plan(request: Request, library: Library, table: Table | None = None, *, check: bool = True) -> Plan:
+def make_plan(
+    request: Request, library: Library, table: Table | None = None, *, check: bool = True, tries: int = _TRIED
+) -> Plan:
     """`table` stands for the request's rows. A request that was resolved before needs no `check`."""
     if request.rows:
         table = table_of(enumerate(request.rows, 1), "rows")
@@ -43,7 +45,7 @@ def make_plan(request: Request, library: Library, table: Table | None = None, *,
     plan = Plan(request, assets, columns, design, layout, entries)
     if check:
         problems += _idle(plan, columns)
-        problems += islice(_impossible(plan, rows), _ENOUGH_PROBLEMS)
+        problems += islice(_impossible(plan, rows, tries), _ENOUGH_PROBLEMS)
     if problems:
         ordered = sorted(dict.fromkeys(problems), key=lambda problem: problem.row or 0)
         raise InputError(f"{table.name if table else 'the request'} has faults; nothing was written", ordered)
@@ -131,9 +133,9 @@ def _idle(plan: Plan, columns: Columns) -> Iterator[Problem]:
             yield from rules.document_problems(plan.request, plan.assets.templates[name], kinds, {})
 
 
-def _impossible(plan: Plan, rows: Rows) -> Iterator[Problem]:
+def _impossible(plan: Plan, rows: Rows, tries: int) -> Iterator[Problem]:
     """Makes records, though no pictures, to find those that cannot be made."""
-    for unit in _to_try(plan):
+    for unit in _to_try(plan, tries):
         entry = plan.entries[unit.index] if plan.entries else None
         try:
             plan.records(unit)
@@ -152,12 +154,12 @@ def _impossible(plan: Plan, rows: Rows) -> Iterator[Problem]:
                     )
 
 
-def _to_try(plan: Plan) -> Iterator[Unit]:
+def _to_try(plan: Plan, tries: int) -> Iterator[Unit]:
     request = plan.request
     if plan.entries:
         yield from plan.layout
         return
     plain = not (plan.keys or request.scene_tags or plan.assets.portraits.realistic)
     for split, indices in plan.layout.indices.items():
-        for position in range(min(len(indices), _TRIED_WHEN_PLAIN if plain else _TRIED)):
+        for position in range(min(len(indices), tries, _TRIED_WHEN_PLAIN if plain else tries)):
             yield plan.layout.unit(split, position)

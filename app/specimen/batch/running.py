@@ -13,7 +13,7 @@ from pathlib import Path
 import cv2
 from filelock import FileLock, Timeout
 
-from specimen.batch.folder import WORK, Batch
+from specimen.batch.folder import WORK, Batch, versions
 from specimen.batch.plan import Plan
 from specimen.batch.planning import make_plan
 from specimen.batch.request import Request
@@ -50,7 +50,12 @@ def run(plan: Plan, folder: Path, workers: int | None = None, progress: Progress
 @lru_cache(2)
 def stored_plan(batch: Batch, library: Library) -> Plan:
     """The plan of an unfinished batch, for a process that did not make it."""
-    return make_plan(Request.model_validate(batch.order()["request"]), library, check=False)
+    order = batch.order()
+    if order["versions"] != versions():
+        raise SpecimenError(
+            "the batch was begun with other versions of Specimen or its libraries; start it again"
+        )
+    return make_plan(Request.model_validate(order["request"]), library, check=False)
 
 
 @contextmanager

@@ -4,10 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from pydantic import ValidationError
+from typing import Any
 
 SHOWN_PROBLEMS = 50
 _UNION_TAG = re.compile(r"[\[<]|^(bool|int|float|str|constrained-str)$")
@@ -54,8 +51,8 @@ class TooLargeError(InputError):
     """The input is past a stated limit: HTTP 413."""
 
 
-def problems_of(error: "ValidationError") -> list[Problem]:
-    """Pydantic's findings, each under the dotted name of its key."""
+def problems_of(error: Any) -> list[Problem]:
+    """The findings of a Pydantic validation error, each under the dotted name of its key."""
     return [
         Problem(
             "is not a known key"

@@ -25,7 +25,7 @@ MAX_COLUMNS = 500
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson"})
 _HEADER_WITHIN = 40
 _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _OPEN_QUOTE = "\0a quotation mark opens here and swallows the next rows; close it or remove it"
 
 _Line = tuple[int, Sequence[str]]
@@ -50,13 +50,49 @@ class Table:
     name: str = "the table"
 
 
+@dataclass(frozen=True)
+class Stream:
+    """A table that is read as it is used, for files too long to hold as rows."""
+
+    names: list[str]
+    """One for each cell of a line; empty where the header is."""
+    lines: Iterator[_Line]
+    """Each row's number and its cells, as they stand in the file."""
+    problems: list[Problem]
+    """Complete once the lines are used up."""
+
+
 def read_table(path: Path, known: Collection[str]) -> Table:
     """The table in a file. Its header is the row that holds most of the `known` column names."""
     return parse_table(read_limited(path, MAX_BYTES), path.name, known)
 
 
 def parse_table(data: bytes, name: str, known: Collection[str]) -> Table:
-    content = parse_content(data, name, known)
+    return _sound(parse_content(data, name, known), name)
+
+
+def parse_content(data: bytes, name: str, known: Collection[str]) -> Table | dict[str, Any]:
+    """A table; or, for a JSON file that holds one object and no rows, that object."""
+    content = _open(data, name, known)
+    if not isinstance(content, Stream):
+        return content
+    rows = [
+        _row(number, {n: c for n, c in zip(content.names, cells, strict=True) if n}, content.problems)
+        for number, cells in content.lines
+    ]
+    return _finished(tuple(filter(None, content.names)), rows, content.problems, name)
+
+
+def stream_table(data: bytes, name: str, known: Collection[str]) -> Stream:
+    content = _open(data, name, known)
+    if isinstance(content, Stream):
+        return content
+    table = _sound(content, name)
+    lines = ((row.number, [row.cells.get(column, "") for column in table.columns]) for row in table.rows)
+    return Stream(list(table.columns), lines, [])
+
+
+def _sound(content: Table | dict[str, Any], name: str) -> Table:
     if not isinstance(content, Table):
         raise InputError(f"{name} should hold a list of objects, one for each row")
     if content.problems:
@@ -64,20 +100,21 @@ def parse_table(data: bytes, name: str, known: Collection[str]) -> Table:
     return content
 
 
-def parse_content(data: bytes, name: str, known: Collection[str]) -> Table | dict[str, Any]:
-    """A table; or, for a JSON file that holds one object and no rows, that object."""
+def _open(data: bytes, name: str, known: Collection[str]) -> Stream | Table | dict[str, Any]:
     if data.startswith(b"PK\x03\x04"):
         return _best_grid(_sheets(data, name), name, known)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old or password-protected Excel file; save it as XLSX or CSV")
     text = decode_text(data, name)
-    # Keep the line numbers while dropping a code fence, or the line that tells Excel the separator.
-    text = re.sub(r"(?m)^(```\w*|sep=.)[ \t]*(?=\r|$)", "", text)
+    if "`" in text or "sep=" in text:
+        # Keep the line numbers while dropping a code fence, or the line that tells Excel the separator.
+        text = re.sub(r"(?m)^(```\w*|sep=.)[ \t]*(?=\r|$)", "", text)
     if not text.strip():
         raise InputError(f"{name} is empty")
     if Path(name).suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r"\s*(\{|\[\s*\{)", text):
         return _from_json(text, name, known)
-    return _best_grid([_lines(text, separator, name) for separator in ",;\t|"], name, known)
+    shared = text.encode()  # StringIO would copy the text for each separator, at four bytes a character
+    return _best_grid([_lines(shared, separator, name) for separator in ",;\t|"], name, known)
 
 
 def table_of(objects: Iterable[tuple[int, Any]], name: str) -> Table:
@@ -137,8 +174,9 @@ def _json_line(line: str, number: int, name: str) -> Any:
         raise InputError(f"{name} is not valid JSON Lines", [Problem(error.msg, number)]) from error
 
 
-def _lines(text: str, separator: str, name: str) -> Iterator[_Line]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+def _lines(data: bytes, separator: str, name: str) -> Iterator[_Line]:
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     start = 1
     try:
         for cells in reader:
@@ -191,7 +229,7 @@ def _text(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
-def _best_grid(grids: Sequence[Iterator[_Line]], name: str, known: Collection[str]) -> Table:
+def _best_grid(grids: Sequence[Iterator[_Line]], name: str, known: Collection[str]) -> Stream:
     """Of several readings of a file (separators, or sheets), the one with the most convincing header."""
     best: tuple[tuple[int, int], Iterator[_Line]] | None = None
     for grid in grids:
@@ -207,37 +245,44 @@ def _best_grid(grids: Sequence[Iterator[_Line]], name: str, known: Collection[st
     return _from_grid(best[1], name)
 
 
-def _from_grid(lines: Iterator[_Line], name: str) -> Table:
+def _from_grid(lines: Iterator[_Line], name: str) -> Stream:
     header_number, header = next(lines)
     names = [column_name(cell) for cell in header]
     columns = tuple(filter(None, names))
     _check_size(0, len(columns), name)
     problems = [Problem("stands twice", header_number, c) for c, n in Counter(columns).items() if n > 1]
-    rows: list[Row] = []
-    for number, cells in lines:
-        filled = [cell.strip() for cell in cells if cell.strip()]
-        if not filled or cells == header:
-            continue
-        if cells[-1] == _OPEN_QUOTE:
-            problems.append(Problem(_OPEN_QUOTE[1:], number))
-        elif _TOTAL.fullmatch(filled[0]) and len(filled) < len(columns):
-            problems.append(Problem("looks like a totals row; remove it", number))
-        elif len(cells) == 1 and len(columns) > 2:
-            problems.append(Problem(f"has 1 cell, but the header has {len(columns)}", number))
-        elif any(cell.strip() and (i >= len(names) or (i and not names[i])) for i, cell in enumerate(cells)):
-            # An unnamed first column is let through: it is the row index that pandas and R write.
-            problems.append(Problem("has a cell under no column name; quote text with a separator", number))
-        else:
-            padded = chain(cells, [""] * len(names))
-            rows.append(_row(number, {n: c for n, c in zip(names, padded, strict=False) if n}, problems))
-            _check_size(len(rows), 0, name)
-    return _finished(columns, rows, problems, name)
+
+    def rows() -> Iterator[_Line]:
+        # An unnamed first column is let through: it is the row index that pandas and R write.
+        count, width, gaps = 0, len(names), not all(names[1:])
+        for number, cells in lines:
+            first = (cells and cells[0].strip()) or next(filter(None, map(str.strip, cells)), "")
+            if not first or cells == header:
+                continue
+            if cells[-1] == _OPEN_QUOTE:
+                problems.append(Problem(_OPEN_QUOTE[1:], number))
+            elif _TOTAL.fullmatch(first) and sum(bool(cell.strip()) for cell in cells) < len(columns):
+                problems.append(Problem("looks like a totals row; remove it", number))
+            elif len(cells) == 1 and len(columns) > 2:
+                problems.append(Problem(f"has 1 cell, but the header has {len(columns)}", number))
+            elif (gaps or len(cells) > width) and any(
+                cell.strip() and (i >= width or (i and not names[i])) for i, cell in enumerate(cells)
+            ):
+                problems.append(
+                    Problem("has a cell under no column name; quote text with a separator", number)
+                )
+            else:
+                if (count := count + 1) > MAX_ROWS:
+                    _check_size(count, 0, name)
+                yield number, cells if len(cells) == width else [*cells, *[""] * width][:width]
+
+    return Stream(names, rows(), problems)
 
 
 def _row(number: int, cells: dict[str, str], problems: list[Problem]) -> Row:
     filled = {column: text for column, cell in cells.items() if (text := cell.strip())}
     for column, text in filled.items():
-        if text[0] == "#" and _SPREADSHEET_ERROR.fullmatch(text):
+        if text[0] == "#" and SPREADSHEET_ERROR.fullmatch(text):
             problems.append(Problem(f"holds the spreadsheet error {text}", number, column))
     return Row(number, filled, tuple(column for column in cells if column not in filled))
 

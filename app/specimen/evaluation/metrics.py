@@ -129,7 +129,11 @@ def measure(scores: ArrayLike, attack: ArrayLike, kinds: ArrayLike | None = None
     of_kinds = _each_kind(attacks, kinds)
     bpcer = ladder.bpcer(~attacks)
     pooled = Curve.through(ladder.apcer(attacks), bpcer)
-    each = [Curve.through(ladder.apcer(chosen), bpcer).errors() for chosen in of_kinds]
+    return worst_of([Curve.through(ladder.apcer(chosen), bpcer).errors() for chosen in of_kinds], pooled)
+
+
+def worst_of(each: list[dict[str, Array]], pooled: Curve) -> Measures:
+    """From the errors on each attack kind, and the curve of all kinds together."""
     worst = {name: np.max([errors[name] for errors in each]) for name in each[0]}
     return Measures(
         **{name: float(value) for name, value in worst.items()},

@@ -4,6 +4,8 @@ import importlib
 import importlib.util
 import pkgutil
 import random
+import re
+import threading
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
@@ -17,6 +19,7 @@ from specimen.core.errors import hint
 from specimen.people.attributes import read_text
 
 _SCRIPT_LOCALES = {"CYRILLIC": "ru_RU", "GREEK": "el_GR", "ARABIC": "ar_AA"}
+_ONE_AT_A_TIME = threading.Lock()
 _PROVIDERS = [f"faker.providers.{name}" for name in ("person", "address", "company", "job")]
 
 
@@ -51,8 +54,10 @@ def locale_for(name: str, usual: str) -> str:
 
 def fake(locale: str, method: str, seed: int) -> str:
     generator = _generator(locale if method.startswith(("first_name", "last_name")) else _with_places(locale))
-    generator.random.seed(seed)
-    return read_text(str(getattr(generator, method)()))
+    with _ONE_AT_A_TIME:
+        generator.random.seed(seed)
+        text = read_text(str(getattr(generator, method)()))
+    return re.sub(r"\b0", "1", text) if method == "street_address" else text  # no house is number 08
 
 
 def sex_of(given_names: str, surname: str, locale: str) -> str | None:
@@ -79,7 +84,7 @@ def _sexes(locale: str, part: str) -> dict[str, int]:
 
 @cache
 def _with_places(locale: str) -> str:
-    """Faker mixes the names of a locale that has no towns into English patterns; take a neighbour's instead."""
+    """For a locale without towns, Faker mixes its names into English patterns; take a neighbour's."""
     kin = [other for other in locales() if other[:2] == locale[:2] and locale[:2] != "en"]
     for candidate in (locale, *kin):
         if importlib.util.find_spec(module := f"faker.providers.address.{candidate}"):

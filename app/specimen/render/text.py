@@ -100,7 +100,7 @@ def draw_mrz(text: str, box: Box, style: TextParameters, fonts: Fonts) -> Layer:
         for column, (font, glyph, inset) in enumerate(map(cells.__getitem__, row))
     )
     layer = inked(coverage, place.x, place.y, style.ink, style.softness)
-    return replace(layer, applied=_described(letters["<"], {"size": size, "width": across / down}))
+    return replace(layer, applied=_described(letters[text[0]], {"size": size, "width": across / down}))
 
 
 def rasterise(glyphs: Iterable[tuple[Any, int, Transform]]) -> tuple[Array, Box]:

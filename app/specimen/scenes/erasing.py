@@ -8,6 +8,7 @@ from specimen.scenes.quads import side_lengths
 from specimen.scenes.scene import Slot
 
 _MARGIN = 0.045  # of the short side: for bent paper, loose corners and the document's shadow
+_OTHER_COLOUR = 70  # a distance in RGB
 
 
 def erase(pixels: Array, slot: Slot, rng: np.random.Generator) -> Array:
@@ -17,25 +18,35 @@ def erase(pixels: Array, slot: Slot, rng: np.random.Generator) -> Array:
     the strip that a new document leaves uncovered continues the surface.
     """
     margin = _MARGIN * side_lengths(slot.quad).min() + 3 * slot.blur + 2
-    depth, inward = _depth(slot.quad, frame(pixels))
+    depth, nearest, normals = _depth(slot.quad, frame(pixels))
     depth += margin
     hole = depth > 0
     known = pixels.copy()
     known[hole] = 0
     colour = _spread(known, hole)
 
-    noise = rng.standard_normal(hole.shape, np.float32) * np.float32(slot.noise)
-    texture = cv2.subtract(known, colour, dtype=cv2.CV_16S)
-    texture[hole] = noise[hole].round()[:, None]  # what the mirror shows where the photo ends
-    rows, columns = (np.arange(count, dtype=np.float32) for count in hole.shape)
-    reach = 2 * depth + 1.5
-    x, y = columns - reach * inward[..., 0], rows[:, None] - reach * inward[..., 1]
-    mirrored = cv2.remap(texture, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
-    return cv2.copyTo(cv2.add(colour, mirrored, dtype=cv2.CV_8U), hole.view(np.uint8), known)
+    # Only the hole's own box is worked on, which matters at 12 megapixels.
+    box = Box(*cv2.boundingRect(hole.view(np.uint8)))
+    rows, columns = (np.arange(part.start, part.stop, dtype=np.float32) for part in box.slices)
+    shift = (2 * depth[box.slices] + 1.5)[..., None] * normals[nearest[box.slices]]
+    x, y = columns - shift[..., 0], rows[:, None] - shift[..., 1]
+    there, there_colour, missing = (
+        cv2.remap(image, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT).astype(np.float32)
+        for image in (known, colour, hole.view(np.uint8))
+    )
+    # Texture of another colour belongs to another thing, such as the table beyond a sheet's edge.
+    unlike = np.linalg.norm(there_colour - colour[box.slices], axis=2)
+    share = (np.exp(-((unlike / _OTHER_COLOUR) ** 4)) * (1 - missing))[..., None]
+    noise = rng.standard_normal(share.shape, np.float32) * slot.noise
+    filled = colour[box.slices] + share * (there - there_colour) + (1 - share) * noise
+    np.copyto(
+        known[box.slices], filled.round().clip(0, 255).astype(np.uint8), where=hole[box.slices][..., None]
+    )
+    return known
 
 
-def _depth(quad: Array, region: Box) -> tuple[Array, Array]:
-    """How far inside a clockwise quad each pixel lies, and the direction away from the nearest side."""
+def _depth(quad: Array, region: Box) -> tuple[Array, Array, Array]:
+    """How far inside a clockwise quad each pixel lies, which side is nearest, and the sides' normals."""
     runs = (np.roll(quad, -1, axis=0) - quad) / side_lengths(quad)[:, None]
     normals = (runs[:, ::-1] * (-1, 1)).astype(np.float32)
     x, y = (np.arange(count, dtype=np.float32) + 0.5 for count in region.size)
@@ -44,7 +55,7 @@ def _depth(quad: Array, region: Box) -> tuple[Array, Array]:
         distance = (x - left) * dx + ((y - top) * dy)[:, None]
         nearest[distance < depth] = side
         np.minimum(depth, distance, out=depth)
-    return depth, normals[nearest]
+    return depth, nearest, normals
 
 
 def _spread(known: Array, hole: Array) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 
 from specimen.core.geometry import Array, Size, frame, overlap
 from specimen.scenes.edges import Outlines, outlines
+from specimen.scenes.faces import face_in
 from specimen.scenes.quads import ordered, proportions, rectified, side_lengths
 
 _WORKING_AREA = 420 * 750  # pixels
@@ -23,22 +24,24 @@ _MARGIN = 4
 # A score is the log odds of a quad against "no document here". The weights are rounded from a logistic fit
 # to the development photos that docs/scenes.md describes.
 _WEIGHTS = {
-    "support": 18,
-    "weakest support": 9,
-    "overshoot": -6,
-    "wrong aspect": -23,
-    "skew": -9,
-    "smallness": -1.2,
-    "step": 1,
-    "weakest step": 6.5,
-    "print at the edge": -25,
-    "spread of print": 8.5,
-    "excess of print": -10,
-    "uneven paper": -36,
+    "support": 17,  # the share of the outline that runs along edges
+    "weakest support": 8,
+    "overshoot": -7,
+    "wrong aspect": -27,
+    "skew": -5,
+    "smallness": -1.4,
+    "enclosed": -1.5,
+    "round corners": 5.4,
+    "weakest step": 8.5,  # in colour, across a side
+    "print at the edge": -17,
+    "spread of print": 5.4,
+    "excess of print": -7,
+    "uneven paper": -34,
+    "portrait": 2.5,
 }
-_BIAS = -29
+_BIAS = -28.2
 _PLAUSIBLE = -6  # worth a second opinion
-_SURE = 0
+_SURE = 1
 PLAIN = 3  # beyond what a picture in a newspaper reaches
 _LEAD = 1.5  # that the best needs over any other outline
 _SECOND_OPINION = 3
@@ -110,10 +113,13 @@ def _candidates(pixels: Array, segment: Array | None) -> tuple[Array, dict[str, 
     kept = _distinct(found.quads, np.where(features["wrong aspect"] < 0.22, _weighed(features), np.nan))
     if not kept:
         return np.empty((0, 4, 2)), {}
-    features = {name: values[kept] for name, values in features.items()}
-    return found.quads[kept] * full / (width, height), features | _content_features(
-        lab, paper, found.quads[kept]
+    quads, features = found.quads[kept], {name: values[kept] for name, values in features.items()}
+    features |= {"enclosed": _enclosed(quads, _weighed(features))} | _content_features(lab, paper, quads)
+    face = face_in(small, ordered(quads[_weighed(features).argmax()], (width, height)))
+    features["portrait"] = np.array(
+        [face is not None and cv2.pointPolygonTest(q.astype(np.float32), face.tolist(), False) > 0 for q in quads]
     )
+    return quads * full / (width, height), features
 
 
 def _lab(pixels: Array) -> Array:
@@ -154,6 +160,18 @@ def _distinct(quads: Array, scores: Array) -> list[int]:
     return kept
 
 
+def _enclosed(quads: Array, scores: Array) -> Array:
+    """From 0 to 1, how good an outline lies closely round each quad: a panel of a card is not the card."""
+    runs = (np.roll(quads, -1, axis=1) - quads) / side_lengths(quads)[..., None]
+    normals = runs[..., ::-1] * (-1, 1)
+    normals *= np.sign(((quads.mean(axis=1, keepdims=True) - quads) * normals).sum(-1, keepdims=True))
+    # How far each corner of quad i lies inside each side of quad j.
+    depth = np.einsum("icx,jsx->ijcs", quads, normals) - (quads * normals).sum(-1)[:, None]
+    areas = np.array([cv2.contourArea(quad.astype(np.float32)) for quad in quads])
+    within = (depth.min(axis=(2, 3)) > -4) & (areas > 1.1 * areas[:, None]) & (areas < 2.5 * areas[:, None])
+    return (within * (1 + (scores - scores[:, None]) / 3).clip(0, 1)).max(axis=1)
+
+
 def _content_features(lab: Array, paper: Array, quads: Array) -> dict[str, Array]:
     """A document is even paper, unlike what it lies on, with print all over but not at its edge."""
     ink = ((paper[..., 0] - lab[..., 0]) / (paper[..., 0] + 10) * 10 - 1).clip(0, 1)
@@ -169,12 +187,18 @@ def _content_features(lab: Array, paper: Array, quads: Array) -> dict[str, Array
         steps.append((change / (change + 8)).mean(axis=1))
         cut.append(inside[:, :2, :, 3].mean(axis=(1, 2)))
 
+    rounded = []
+    for view in (patches, patches[:, ::-1], patches[:, :, ::-1], patches[:, ::-1, ::-1]):
+        tip, outside, inside = (view[:, at, at, :3] for at in (m, m - 2, m + 3))
+        near, far = (np.linalg.norm(tip - other, axis=-1) for other in (outside, inside))
+        rounded.append(((far - near) / (far + near + 4)).clip(0))
+
     inner = patches[:, m + 2 : -m - 2, m + 2 : -m - 2]
     cells = np.stack([cv2.resize(patch, (6, 4), interpolation=cv2.INTER_AREA) for patch in inner[..., 3]])
     colours = inner[:, ::2, ::2, :3]
     blotches = np.linalg.norm(colours - np.stack([cv2.blur(patch, (21, 21)) for patch in colours]), axis=-1)
     return {
-        "step": np.mean(steps, axis=0),
+        "round corners": np.mean(rounded, axis=0),
         "weakest step": np.min(steps, axis=0),
         "print at the edge": np.mean(cut, axis=0),
         "spread of print": (cells / 0.04).clip(0, 1).mean(axis=(1, 2)),

@@ -47,7 +47,7 @@ def _light(pixels: Array, quad: Array) -> Array:
     around = np.median((paper - edge)[outermost], axis=0)
     to_white = np.exp(around.clip(None, 0.35)) if around.min() > -0.02 and around.max() > 0.05 else 1
     light = np.exp(_basis(_LIGHT_SIZE) @ fit) * to_white / _PAPER
-    return light.clip(0.01, 1.1).reshape(*_LIGHT_SIZE[::-1], 3).astype(np.float32)
+    return light.clip(0.01, 1).reshape(*_LIGHT_SIZE[::-1], 3).astype(np.float32)
 
 
 def _basis(size: tuple[int, int]) -> Array:
@@ -66,9 +66,9 @@ def _blur(grey: Array, inside: Array) -> float:
         if not crests.any():
             break
         # Thin strokes lose more than the step that the formula is for, so those that lose least are taken.
-        ratio = max(1.01, np.percentile(steep[crests] / (gentle[crests] + 1e-6), 20) ** 2)
+        ratio = max(1.01, np.percentile(steep[crests] / (gentle[crests] + 1e-6), 8) ** 2)
         variance = (second**2 - ratio * first**2) / (ratio - 1) - 0.5  # less the spread of Sobel's kernel
-        sigma = float(np.sqrt(np.clip(variance, 0.09, 100)))
+        sigma = float(np.sqrt(np.clip(variance, 0.16, 100)))
     return sigma
 
 

@@ -70,7 +70,7 @@ def leather(rng: Rng) -> Array:
 
 def _tiled(weave: Array, warp: Array, weft: Array) -> Array:
     """A layer with one small picture where the warp lies on top, and another where the weft does."""
-    unit = np.kron(weave, warp) + np.kron(1 - weave, weft)
+    unit: Array = np.kron(weave, warp) + np.kron(1 - weave, weft)
     return cv2.repeat(unit, SIZE // len(unit), SIZE // len(unit))
 
 

@@ -111,7 +111,7 @@ def varied(rng: Rng, colour: Colour, by: float = 0.04) -> list[float]:
 
 
 def one_of(rng: Rng, colours: Sequence[Colour]) -> list[float]:
-    return varied(rng, colours[rng.integers(len(colours))])
+    return varied(rng, colours[int(rng.integers(len(colours)))])
 
 
 def copies(points: Array) -> Iterator[Array]:

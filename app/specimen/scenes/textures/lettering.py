@@ -83,7 +83,7 @@ def stamp(pixels: Array, mask: Array, x: int, y: int, colour: Colour) -> None:
     if box.empty:
         return
     cover = cv2.cvtColor(mask[box.moved(-x, -y).slices], cv2.COLOR_GRAY2RGB)
-    kept = cv2.multiply(pixels[box.slices], ~cover, scale=1 / 255)
+    kept = cv2.multiply(pixels[box.slices], 255 - cover, scale=1 / 255)
     pixels[box.slices] = cv2.add(kept, cv2.transform(cover, np.diag(colour) / 255))
 
 

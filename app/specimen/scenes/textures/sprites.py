@@ -30,7 +30,7 @@ def lay(pixels: Array, sprite: Array, x: float, y: float, degrees: float, height
     shadow = np.roll(
         cv2.blur(cv2.blur(alpha, (spread, spread)), (spread, spread)), int(height / 2) + 1, axis=0
     )
-    shown = cv2.multiply(~alpha, cv2.convertScaleAbs(shadow, alpha=-0.55, beta=255), scale=1 / 255)
+    shown = cv2.multiply(255 - alpha, cv2.convertScaleAbs(shadow, alpha=-0.55, beta=255), scale=1 / 255)
     shown, colour = cv2.cvtColor(shown, cv2.COLOR_GRAY2RGB), cv2.cvtColor(turned, cv2.COLOR_RGBA2RGB)
     for dx in (-SIZE, 0, SIZE):
         for dy in (-SIZE, 0, SIZE):

@@ -1,0 +1,1 @@
+"""Matches a user's samples: imports a template from them, and tunes its parameters."""
