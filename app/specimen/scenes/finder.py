@@ -117,7 +117,10 @@ def _candidates(pixels: Array, segment: Array | None) -> tuple[Array, dict[str, 
     features |= {"enclosed": _enclosed(quads, _weighed(features))} | _content_features(lab, paper, quads)
     face = face_in(small, ordered(quads[_weighed(features).argmax()], (width, height)))
     features["portrait"] = np.array(
-        [face is not None and cv2.pointPolygonTest(q.astype(np.float32), face.tolist(), False) > 0 for q in quads]
+        [
+            face is not None and cv2.pointPolygonTest(q.astype(np.float32), face.tolist(), False) > 0
+            for q in quads
+        ]
     )
     return quads * full / (width, height), features
 

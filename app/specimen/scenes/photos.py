@@ -1,6 +1,5 @@
 """Scenes from a user's photos, as the library stores them: an index, and one JPEG file a scene."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from specimen.core.errors import InputError, SpecimenError, hint
+from specimen.core import stored
+from specimen.core.errors import InputError, hint
 from specimen.core.images import decode
 from specimen.core.library import Asset
 from specimen.core.randomness import derive
@@ -18,7 +18,6 @@ from specimen.scenes.cache import backdrops
 from specimen.scenes.scene import Photo, Scene, Slot, plain_tags, tag_values, unmet
 
 FORMAT_VERSION = 1
-INDEX = "scenes.json"
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class PhotoScenes:
         try:
             return Photo(backdrops.get(path, lambda: decode(path.read_bytes())), photo.slot)
         except (OSError, ValueError) as error:
-            raise _damaged(self.asset, photo.file) from error
+            raise stored.damaged(self.asset, photo.file) from error
 
     def _pool(self, wish: Mapping[str, str], split: str) -> list[Scene]:
         scenes = [p.scene for id, p in self.photos.items() if self.splits is None or self.splits[id] == split]
@@ -113,26 +112,18 @@ def write_index(folder: Path, photos: Sequence[StoredPhoto]) -> None:
         {"id": p.scene.id, "tags": dict(p.scene.tags), "file": p.file, "slot": p.slot and _slot_row(p.slot)}
         for p in photos
     ]
-    (folder / INDEX).write_text(
-        json.dumps({"format_version": FORMAT_VERSION, "scenes": rows}, sort_keys=True)
-    )
+    stored.write_index(folder, FORMAT_VERSION, {"scenes": rows})
 
 
 def read_photos(asset: Asset) -> PhotoScenes:
-    try:
-        index = json.loads((asset.folder / INDEX).read_bytes())
-        if index["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"the scenes '{asset.name}' are stored in format {index['format_version']}, and this version "
-                f"of Specimen reads up to {FORMAT_VERSION}; upgrade Specimen, or add the photos again"
-            )
-        photos = {
-            row["id"]: StoredPhoto(Scene(row["id"], row["tags"]), row["file"], _read_slot(row["slot"]))
-            for row in index["scenes"]
-        }
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise _damaged(asset, INDEX) from error
-    return PhotoScenes(asset, photos)
+    return PhotoScenes(asset, stored.read_index(asset, FORMAT_VERSION, _read_rows))
+
+
+def _read_rows(index: Mapping[str, Any]) -> dict[str, StoredPhoto]:
+    return {
+        row["id"]: StoredPhoto(Scene(row["id"], row["tags"]), row["file"], _read_slot(row["slot"]))
+        for row in index["scenes"]
+    }
 
 
 def _slot_row(slot: Slot) -> dict[str, Any]:
@@ -148,9 +139,3 @@ def _read_slot(row: Mapping[str, Any] | None) -> Slot | None:
     if row is None:
         return None
     return Slot(np.array(row["quad"], float), np.array(row["light"], np.float32), row["blur"], row["noise"])
-
-
-def _damaged(asset: Asset, file: str) -> SpecimenError:
-    return SpecimenError(
-        f"{file} of the scenes '{asset.reference}' is damaged; remove {asset.folder}, and add them again"
-    )

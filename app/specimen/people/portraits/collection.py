@@ -1,8 +1,6 @@
 """A stored collection of portraits: its format, and choosing from it."""
 
-import json
-import threading
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -10,7 +8,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from specimen.core.errors import InputError, SpecimenError, hint
+from specimen.core import stored
+from specimen.core.cache import PixelCache
+from specimen.core.errors import InputError, hint
 from specimen.core.geometry import Array, Size
 from specimen.core.images import decode, encode_jpeg, encode_png
 from specimen.core.library import Asset
@@ -23,26 +23,7 @@ CACHE_BYTES = 100_000_000
 _REMEMBERED_WISHES = 4096
 
 
-class _Cache:
-    """Fitted images. Collections share it, so that the bound holds for the whole process."""
-
-    def __init__(self) -> None:
-        self.bytes = 0
-        self._images: OrderedDict[tuple[str, str, Size], Array] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: tuple[str, str, Size]) -> Array | None:
-        return self._images.get(key)
-
-    def put(self, key: tuple[str, str, Size], pixels: Array) -> None:
-        with self._lock:
-            if self._images.setdefault(key, pixels) is pixels:
-                self.bytes += pixels.nbytes
-            while self.bytes > CACHE_BYTES:
-                self.bytes -= self._images.popitem(last=False)[1].nbytes
-
-
-_CACHE = _Cache()
+_fitted = PixelCache(CACHE_BYTES)
 
 
 @dataclass(frozen=True)
@@ -86,13 +67,7 @@ class Collection:
         return replace(self, splits=divide(list(self.portraits.values()), shares, pinned))
 
     def image(self, id: str, size: Size) -> Array:
-        key = (self.asset.version, id, size)
-        pixels = _CACHE.get(key)
-        if pixels is None:
-            pixels = _fit(self._read(self.get(id)), size)
-            pixels.flags.writeable = False
-            _CACHE.put(key, pixels)
-        return pixels
+        return _fitted.get((self.asset.version, id, size), lambda: _fit(self._read(self.get(id)), size))
 
     def _in_split(self, split: str) -> list[Portrait]:
         return [p for p in self.portraits.values() if self.splits is None or self.splits[p.id] == split]
@@ -124,7 +99,7 @@ class Collection:
             alpha = cv2.imdecode(np.frombuffer(matte.read_bytes(), np.uint8), cv2.IMREAD_GRAYSCALE)
             return cv2.insertChannel(alpha, pixels, 3)  # type: ignore[arg-type]
         except (OSError, ValueError, cv2.error) as error:
-            raise SpecimenError(f"{self.reference} is damaged at {portrait.id}; add it again") from error
+            raise stored.damaged(self.asset, colour.name) from error
 
 
 def divide(
@@ -160,23 +135,15 @@ def divide(
 
 
 def read_collection(asset: Asset) -> Collection:
-    try:
-        index = json.loads((asset.folder / "index.json").read_bytes())
-        if index["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"the portraits {asset.reference} have format version {index['format_version']}, and this "
-                f"Specimen reads up to {FORMAT_VERSION}; upgrade Specimen, or add them again"
-            )
-        return Collection(asset, {row["id"]: Portrait(**row) for row in index["portraits"]})
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise SpecimenError(f"the index of {asset.reference} is damaged; add the portraits again") from error
+    portraits = stored.read_index(
+        asset, FORMAT_VERSION, lambda index: {row["id"]: Portrait(**row) for row in index["portraits"]}
+    )
+    return Collection(asset, portraits)
 
 
 def write_index(folder: Path, portraits: Sequence[Portrait]) -> None:
     rows = [asdict(portrait) for portrait in sorted(portraits, key=lambda portrait: portrait.id)]
-    (folder / "index.json").write_bytes(
-        json.dumps({"format_version": FORMAT_VERSION, "portraits": rows}).encode()
-    )
+    stored.write_index(folder, FORMAT_VERSION, {"portraits": rows})
 
 
 def write_image(folder: Path, id: str, pixels: Array) -> None:
