@@ -1,5 +1,8 @@
+import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -37,6 +40,30 @@ def outside_data():
 
 
 @pytest.fixture(scope="session")
-def tesseract():
-    if not shutil.which("tesseract"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the program tesseract")
+def program():
+    """Gives a program's path. One that is missing skips the test, but fails it in CI."""
+
+    def find(name):
+        if not (path := shutil.which(name)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the program {name}")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def tesseract(program):
+    return program("tesseract")
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs a command with --json in a process of its own, checks its exit status, and gives its object."""
+
+    def run(*arguments, status=0, **environment):
+        command = [sys.executable, "-m", "specimen", *map(str, arguments), "--json"]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+        assert done.returncode == status, done.stderr
+        return json.loads(done.stdout)
+
+    return run

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from specimen.attacks.registry import Attack, with_textures
 from specimen.attacks.textures import open_textures
+from specimen.batch.profile import StoredProfile
 from specimen.batch.request import Request
 from specimen.core.errors import InputError
 from specimen.core.library import Library
@@ -26,13 +27,16 @@ class Assets:
     attacks: Mapping[str, Attack]
     textures: Mapping[str, str]
     """Name → reference."""
+    profile: StoredProfile | None
 
     @property
     def distinct_templates(self) -> list[Template]:
         return list({template.asset.reference: template for template in self.templates.values()}.values())
 
 
-def open_assets(request: Request, library: Library, named_elsewhere: Iterable[str]) -> Assets:
+def open_assets(
+    request: Request, library: Library, named_elsewhere: Iterable[str], profile: StoredProfile | None
+) -> Assets:
     """`named_elsewhere` are templates that rows or a design ask for, which report a wrong one."""
     templates = {name: open_template(name, library) for name in request.templates}
     for name in named_elsewhere:
@@ -50,4 +54,5 @@ def open_assets(request: Request, library: Library, named_elsewhere: Iterable[st
         open_scenes(request.scenes, library),
         with_textures(textures),
         {collection.asset.name: collection.asset.reference for collection in textures},
+        profile,
     )

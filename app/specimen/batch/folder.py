@@ -165,6 +165,8 @@ class Batch:
             "seed": plan.request.seed,
             "counts": {"documents": plan.documents, "images": counts["splits"].total(), **counts},
             "realistic_portraits": plan.assets.portraits.realistic,
+            "profile": (stored := plan.assets.profile)
+            and {"reference": stored.asset.reference, "guides": stored.profile.guides},
             "mask_classes": mask_classes(plan),
             "checksums": checksums | {CHECKSUMS: self._digest(CHECKSUMS)},
             **self.order(),

@@ -98,7 +98,8 @@ def _plan(
     templates = (
         {stored[n]: w for n, w in weights.items()} if isinstance(weights, dict) else list(stored.values())
     )
-    checked = checked.model_copy(update={"templates": templates})
+    if "templates" in checked.model_fields_set:
+        checked = checked.model_copy(update={"templates": templates})
     if metadata is not None:
         checked, table = with_metadata(checked, read_limited(Path(metadata), MAX_BYTES), Path(metadata).name)
     return make_plan(checked, library, table)

@@ -14,10 +14,12 @@ from specimen.batch.casting import Casting, Holder, Role
 from specimen.batch.columns import Columns
 from specimen.batch.design import Design, draw
 from specimen.batch.layout import Layout, Unit, identity
+from specimen.batch.profile import Label
 from specimen.batch.record import Record
 from specimen.batch.request import Request
 from specimen.batch.rows import Entry
 from specimen.batch.stages import STAGES, stages_for
+from specimen.batch.tuned import tuned_choices
 from specimen.core.errors import InputError, Problem
 from specimen.core.randomness import derive
 from specimen.core.scopes import Choices, Sampler, Scope
@@ -43,7 +45,7 @@ class Plan:
         self.request, self.assets, self.layout, self.design = request, assets, layout, design
         self.entries = entries
         self._columns = columns
-        self._samplers: dict[tuple[Template | None, str], Sampler] = {}
+        self._samplers: dict[tuple[Template | None, str, Label], Sampler] = {}
         shares: dict[str, float] = {
             split: request.splits.get(split) or len(units) / self.units
             for split, units in layout.indices.items()
@@ -98,11 +100,17 @@ class Plan:
             record = self._record(unit, given, role, holder, own)
             twins = [record]
             if self.request.paired and record.attack:
-                twins.insert(unit.chance(f"twin {member}") < 0.5, replace(record, attack=(), donors={}))
+                twins.insert(unit.chance(f"twin {member}") < 0.5, self._twin(unit, given, record))
             pair = f"{derive(unit.seed, 'pair', unit.index):016x}"[:12] if key or len(twins) > 1 else ""
             records += [replace(twin, pair=pair) for twin in twins] if pair else twins
         first = self._numbers[unit.index] if self.request.paired else unit.index * self.design.members
         return [replace(record, number=first + place) for place, record in enumerate(records)]
+
+    def _twin(self, unit: Unit, given: Mapping[str, Any], record: Record) -> Record:
+        settings, own = record.settings, self._parameters(given)
+        if self.request.match_artifacts:
+            settings = {name: self._sample(unit, None, STAGES[name], own) for name in settings}
+        return replace(record, attack=(), donors={}, settings=settings)
 
     def _asked(self, unit: Unit) -> list[dict[str, Any]]:
         """What is given for each member of a unit."""
@@ -144,8 +152,10 @@ class Plan:
         chain = () if given["attack"] == NONE else tuple(given["attack"].split("+"))
         attacks = {kind: self.assets.attacks[kind] for kind in chain}
         own = self._parameters(given)
+        label: Label = "attack" if chain else "bona_fide"
         settings = {
-            s.name: self._sample(unit, None, s, own) for s in stages_for(self.request.views, attacks.values())
+            s.name: self._sample(unit, None, s, own, label)
+            for s in stages_for(self.request.views, attacks.values())
         }
         if self.attacked and "attack" not in settings:  # so that a slice by strength has both classes
             settings["attack"] = self._sample(unit, None, STAGES["attack"], own)
@@ -215,12 +225,19 @@ class Plan:
     def _parameters(self, given: Mapping[str, Any]) -> Choices:
         return {key: value for key, value in given.items() if key in self._columns.parameters}
 
-    def _sample(self, unit: Unit, template: Template | None, scope: Scope, own: Choices) -> Any:
-        if any(key.partition(".")[0] == scope.group for key in own):
-            return Sampler(scope, (self.design.parameters, own)).draw(unit.quantile)
-        if (template, scope.name) not in self._samplers:
-            self._samplers[template, scope.name] = Sampler(scope, (self.design.parameters,))
-        return self._samplers[template, scope.name].draw(unit.quantile)
+    def _sample(
+        self, unit: Unit, template: Template | None, scope: Scope, own: Choices, label: Label = "bona_fide"
+    ) -> Any:
+        if own and any(key.partition(".")[0] == scope.group for key in own):
+            return self._sampler(template, scope, own, label).draw(unit.quantile)
+        if (key := (template, scope.name, label)) not in self._samplers:
+            self._samplers[key] = self._sampler(template, scope, {}, label)
+        return self._samplers[key].draw(unit.quantile)
+
+    def _sampler(self, template: Template | None, scope: Scope, own: Choices, label: Label) -> Sampler:
+        asked = self.design.parameters
+        tuned = tuned_choices(self.request, self.assets, scope, template, label, {*asked, *own})
+        return Sampler(scope, (tuned, asked, own))
 
     @cached_property
     def attacked(self) -> set[str]:

@@ -12,12 +12,15 @@ from specimen.batch.columns import Columns
 from specimen.batch.design import Design
 from specimen.batch.layout import Layout, Unit, drawn_layout, row_layout
 from specimen.batch.plan import Plan
+from specimen.batch.profile import open_profile
 from specimen.batch.request import DEFAULT_COUNT, Request
 from specimen.batch.rows import Entry, Rows, read_rows
+from specimen.batch.tuned import profile_problems
 from specimen.core.errors import InputError, Problem
 from specimen.core.library import Library
 from specimen.core.tables import Table, table_of
 from specimen.scenes.photos import PhotoScenes
+from specimen.template.loading import open_template
 
 _TRIED = 3000
 """Drawn units that are made in advance in each split, where the request can ask for the impossible."""
@@ -31,9 +34,12 @@ def make_plan(
     """`table` stands for the request's rows. A request that was resolved before needs no `check`."""
     if request.rows:
         table = table_of(enumerate(request.rows, 1), "rows")
-    assets = open_assets(request, library, _templates_named(request, table))
+    stored = open_profile(request.profile, library) if request.profile else None
+    if stored and stored.profile.template and "templates" not in request.model_fields_set:
+        request = request.model_copy(update={"templates": [_at_hand(stored.profile.template, library)]})
+    assets = open_assets(request, library, _templates_named(request, table), stored)
     columns = Columns(assets, request.reference_date)
-    problems: list[Problem] = []
+    problems = list(profile_problems(request, assets, columns))
     design = Design(request, assets, columns, problems)
     if problems:
         raise InputError("the request has faults", problems)
@@ -73,9 +79,19 @@ def resolved(plan: Plan) -> dict[str, Any]:
         "fonts": list(assets.fonts.references),
         "textures": [reference for name, reference in assets.textures.items() if name in plan.attacked],
     }
+    if assets.profile:
+        content["profile"] = assets.profile.asset.reference
     if plan.entries:
         content["rows"] = [entry.as_json() for entry in plan.entries]
     return content
+
+
+def _at_hand(reference: str, library: Library) -> str:
+    """A profile from elsewhere, or from before an upgrade, may name a version that is not here."""
+    try:
+        return open_template(reference, library).asset.reference
+    except InputError:
+        return reference.partition("@")[0]
 
 
 def _templates_named(request: Request, table: Table | None) -> list[str]:

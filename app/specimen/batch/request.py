@@ -56,6 +56,10 @@ class Request(Strict):
     paired: bool = Field(False, description="Add each attacked document's untouched twin")
     splits: dict[Split, Weight] = Field({"test": 1}, min_length=1, description="Split → weight")
     masks: bool = Field(False, description="Write a field mask and a tamper mask for each image")
+    profile: str | None = Field(None, description="Tuned parameters; its template is then the default")
+    match_artifacts: bool = Field(
+        False, description="Compress each class as the profile's samples were, though that is a shortcut"
+    )
     portraits: str = Field("illustrated", description="The portrait collection")
     scenes: str = Field("generated", description="The scene collection, for the mobile view")
     scene_tags: dict[str, Choice] = Field({}, description="Tag → value or distribution")

@@ -7,14 +7,14 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from specimen.cli import collections, generating, serving, templates
+from specimen.cli import auditing, collections, detecting, evaluating, generating, serving, templates, tuning
 from specimen.cli.output import group, report, say
 from specimen.core.errors import InputError, Problem, SpecimenError
 from specimen.core.process import prepare_process
 
 app = group("Labelled identity documents of invented people, for testing fraud detectors.")
-for commands in (generating.app, serving.app):
-    app.add_typer(commands)
+for commands in (generating, auditing, tuning, detecting, evaluating, serving):
+    app.add_typer(commands.app)
 app.add_typer(templates.app, name="template")
 app.add_typer(collections.portraits, name="portraits")
 app.add_typer(collections.scenes, name="scenes")

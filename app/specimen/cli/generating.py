@@ -35,6 +35,10 @@ def generate(
     set_: Annotated[
         Many, typer.Option("--set", metavar="PARAMETER=VALUE", help="A value, or a distribution as JSON.")
     ] = None,
+    profile: Annotated[str | None, typer.Option(help="Parameters from `specimen tune`.")] = None,
+    match_artifacts: Annotated[
+        bool, typer.Option("--match-artifacts", help="Compress each class as the profile's samples were.")
+    ] = False,
     portraits: Annotated[str | None, typer.Option(help="A portrait collection.")] = None,
     scenes: Annotated[str | None, typer.Option(help="A scene collection, for the mobile view.")] = None,
     masks: Annotated[bool, typer.Option("--masks", help="Write field masks and tamper masks.")] = False,
@@ -65,6 +69,8 @@ def generate(
         "splits": _shares(split, "--split", "SPLIT=SHARE") or None,
         "paired": paired or None,
         "masks": masks or None,
+        "profile": profile,
+        "match_artifacts": match_artifacts or None,
         "portraits": portraits,
         "scenes": scenes,
         "seed": seed,

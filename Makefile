@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+OUT ?= out/demo
+
+.PHONY: demo test lint bench docs
+
+demo: .venv/core  ## Generate a batch from examples/people.csv
+	$(BIN)/specimen generate --metadata examples/people.csv --out $(OUT)
+
+test: .venv/dev  ## Tests that need torch skip until `make .venv/ml`
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/core
+	$(BIN)/python -m benchmarks
+
+docs: .venv/core  ## The pages that are made by commands
+	$(BIN)/specimen parameters > docs/parameters.md
+	$(BIN)/python -m scripts.gallery docs
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/core: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+	touch $@
+
+.venv/dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
+	touch $@
+
+# By pip, which follows the machine's own choice of a torch build.
+.venv/ml: .venv/dev
+	$(BIN)/pip install --quiet --no-compile --editable '.[ml]'
+	touch $@

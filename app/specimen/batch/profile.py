@@ -1,0 +1,58 @@
+"""A profile: control parameters that were tuned on samples, under a name."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints, ValidationError
+
+from specimen.core.distributions import Choice, Strict
+from specimen.core.errors import InputError, problems_of
+from specimen.core.files import decode_text, parse_json
+from specimen.core.library import Asset, Library
+
+PROFILE_FILE = "profile.json"
+FORMAT_VERSION = 1
+Label = Literal["bona_fide", "attack"]
+_FileKey = Annotated[str, StringConstraints(pattern=r"^(file|resave)\.")]
+
+
+class Profile(Strict):
+    format_version: Literal[1] = 1
+    template: str | None = Field(
+        None, description="What it was tuned on; fields' parameters are for that alone"
+    )
+    parameters: dict[str, Choice] = Field({}, description="Named as in a request; the same for every class")
+    artifacts: dict[Label, dict[_FileKey, Choice]] = Field(
+        {}, description="How each class was compressed; used only with match_artifacts"
+    )
+    guides: list[str] = Field([], description="The detectors that guided the search, each at its version")
+    tuning: dict[str, Any] = Field({}, description="How it was made; nothing of the samples' content")
+
+
+@dataclass(frozen=True)
+class StoredProfile:
+    asset: Asset
+    profile: Profile
+
+
+def read_profile(data: bytes, name: str) -> Profile:
+    content = parse_json(decode_text(data, name), name)
+    if isinstance(content, dict) and content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(f"{name} was written by a newer Specimen; upgrade it")
+    try:
+        return Profile.model_validate(content)
+    except ValidationError as error:
+        raise InputError(f"{name} is not a profile", problems_of(error)) from error
+
+
+def store_profile(profile: Profile, name: str, library: Library) -> StoredProfile:
+    with library.staging() as staged:
+        text = profile.model_dump_json(indent=2, exclude_none=True)
+        (staged / PROFILE_FILE).write_text(text, encoding="utf-8")
+        return StoredProfile(library.add("profiles", name, staged), profile)
+
+
+def open_profile(reference: str, library: Library) -> StoredProfile:
+    """The profile `name` or `name@version`."""
+    asset = library.find("profiles", reference)
+    return StoredProfile(asset, read_profile((asset.folder / PROFILE_FILE).read_bytes(), asset.reference))

@@ -1,0 +1,3 @@
+from specimen.cli.output import group
+
+app = group("")
