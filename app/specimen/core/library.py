@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,9 @@ from specimen.core.settings import Settings
 
 Kind = Literal["templates", "fonts", "portraits", "scenes", "textures", "detectors", "datasets", "profiles"]
 LOCAL_OWNER = "local"
+"""The command line's user, who is also the service's operator."""
+SHARED: tuple[Kind, ...] = ("fonts", "portraits", "scenes", "textures", "detectors")
+"""Every owner may use the operator's assets of these kinds."""
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _VERSION = re.compile(r"[0-9a-f]{16}")
 
@@ -57,42 +61,91 @@ class Library:
 
     home: Path = field(default_factory=lambda: Settings().home)
     owner: str = LOCAL_OWNER
+    scratch: Path | None = None
+    """Where assets are built, on the home folder's file system."""
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
         """An empty folder to build an asset in, for `add`; it is removed if the work fails."""
-        parent = self.home / "staging"
+        parent = self.scratch or self.home / "staging"
         parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=parent) as scratch:
             folder = Path(scratch, "asset")
             folder.mkdir()
             yield folder
 
-    def add(self, kind: Kind, name: str, staged: Path, *, current: bool = True) -> Asset:
-        """Moves a staged folder in. Older versions stay; the bare name means the `current` one."""
+    def add(
+        self, kind: Kind, name: str, staged: Path, *, current: bool = True, secret: bytes | None = None
+    ) -> Asset:
+        """Moves a staged folder in. Older versions stay; the bare name means the `current` one.
+
+        A `secret` is kept apart from the folder, and has no part in the version.
+        """
         version = content_hash(staged)
-        target = self._folder(kind) / check_name(name) / version
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if not target.exists():
-            staged.rename(target)
-        if current:
-            write_whole(target.parent / "current", version.encode())
-        return Asset(name, version, target)
+        asset = Asset(check_name(name), version, self._folder(self.owner, kind) / name / version)
+        self._keep(kind, asset, staged, current, secret)
+        return asset
 
     def find(self, kind: Kind, reference: str, built_in: tuple[str, ...] = ()) -> Asset:
         """The asset `name` or `name@version`. `built_in` names are only offered in the error."""
         name, _, version = reference.partition("@")
-        if NAME.fullmatch(name):
-            folder = self._folder(kind) / name
-            if not version and (folder / "current").is_file():
-                version = (folder / "current").read_text()
-            if _VERSION.fullmatch(version) and (folder / version).is_dir():
-                return Asset(name, version, folder / version)
+        for owner in self._owners(kind) if NAME.fullmatch(name) else ():
+            wanted = version or self._current(owner, kind).get(name, "")
+            asset = Asset(name, wanted, self._folder(owner, kind) / name / wanted)
+            if _VERSION.fullmatch(wanted) and self._holds(owner, kind, asset):
+                return asset
         known = [*built_in, *self.names(kind)]
         raise InputError(f"'{reference[:100]}' is not among the {kind}; {hint(reference, known)}")
 
     def names(self, kind: Kind) -> list[str]:
-        return sorted(path.parent.name for path in self._folder(kind).glob("*/current"))
+        return list(self.versions(kind))
 
-    def _folder(self, kind: Kind) -> Path:
-        return self.home / "library" / self.owner / kind
+    def versions(self, kind: Kind) -> dict[str, str]:
+        """The current version of each name."""
+        found = [self._current(owner, kind) for owner in reversed(self._owners(kind))]
+        return dict(sorted({name: version for part in found for name, version in part.items()}.items()))
+
+    def owns(self, kind: Kind, name: str) -> bool:
+        return name in self._current(self.owner, kind)
+
+    def secret(self, asset: Asset) -> bytes | None:
+        path = asset.folder.with_suffix(".secret")
+        return path.read_bytes() if path.is_file() else None
+
+    def remove(self, kind: Kind, name: str) -> None:
+        """Every version of this owner's."""
+        folder = self._folder(self.owner, kind) / check_name(name)
+        if folder.is_dir():
+            (folder / "current").unlink(missing_ok=True)
+            shutil.rmtree(folder)
+
+    def _owners(self, kind: Kind) -> list[str]:
+        return list(dict.fromkeys([self.owner, LOCAL_OWNER] if kind in SHARED else [self.owner]))
+
+    def _folder(self, owner: str, kind: Kind) -> Path:
+        return self.home / "library" / owner / kind
+
+    def _current(self, owner: str, kind: Kind) -> dict[str, str]:
+        return {path.parent.name: path.read_text() for path in self._folder(owner, kind).glob("*/current")}
+
+    def _holds(self, owner: str, kind: Kind, asset: Asset) -> bool:  # noqa: ARG002
+        return asset.folder.is_dir()
+
+    def _keep(self, kind: Kind, asset: Asset, staged: Path, current: bool, secret: bytes | None) -> None:  # noqa: ARG002
+        move_in(staged, asset.folder)
+        if secret is not None:
+            with tempfile.NamedTemporaryFile(dir=asset.folder.parent, delete=False) as file:  # mode 600
+                file.write(secret)
+            Path(file.name).replace(asset.folder.with_suffix(".secret"))
+        if current:
+            write_whole(asset.folder.parent / "current", asset.version.encode())
+
+
+def move_in(staged: Path, target: Path) -> None:
+    """A target that is there already, even since a moment ago, has the same content."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        staged.rename(target)
+    except OSError:
+        if not target.is_dir():
+            raise
