@@ -1,27 +1,32 @@
 """Texture transfer: the grain of the user's own printer or screen, from photos of blank patches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import cv2
 import numpy as np
-import orjson
 
-from specimen.capture.subject import Subject
-from specimen.core.errors import InputError, Problem
+from specimen.capture.subject import Panel, Subject, rounded
+from specimen.core import stored
+from specimen.core.collecting import Added, Skipped, nothing_usable
+from specimen.core.errors import InputError
 from specimen.core.geometry import Array, Box, frame, scaling, translation, warp
-from specimen.core.images import encode_png, image_files, read_rgb
-from specimen.core.library import Asset, Library
+from specimen.core.images import image_files, read_rgb
+from specimen.core.library import Asset, Library, check_name
 from specimen.core.parameters import number
 from specimen.core.pixels import as_uint8, grey
 
 FORMAT_VERSION = 1
 Medium = Literal["print", "screen"]
-_SMALLEST, _LARGEST = 128, 1536
-_GAIN = 2
-"""Stored levels for each level of the residual."""
+_SMALLEST, _LARGEST = 128, 1024
+_MIDDLE = 0.8  # the share of a photo's width and height that is used
+_GAIN = 2  # stored levels for each level of the residual
+_STRONGEST = 40  # levels; more would drown the legends
+_FAINTEST = 0.3  # levels, as a standard deviation
+_SPECK = 80  # pixels; dust is smaller than this, and a word larger
+_PAPER_MM = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,59 +43,90 @@ class Textures:
     def apply(
         self, subject: Subject, settings: TextureParameters, strength: float, rng: np.random.Generator
     ) -> Subject:
-        residual = _residual(self.asset.folder / f"{rng.integers(self.count)}.png")
+        residual = self._residual(int(rng.integers(self.count)))
         card = frame(subject.pixels)
         zoom = settings.scale * card.width / subject.size_mm[0] * 25.4 / 300
-        start = rng.random(2) * frame(residual).size
+        start = rng.random(2) * 2 * frame(residual).size  # twice, to reach the mirrored copies too
         grain = warp(residual, scaling(zoom, zoom) @ translation(*-start), card, cv2.BORDER_REFLECT)
         weight = (0.3 + 1.4 * strength) / _GAIN
         pixels = cv2.addWeighted(subject.pixels, 1, grain, weight, -128 * weight)
-        if self.medium == "screen":
-            return replace(subject, pixels=pixels, thickness=0)
-        return replace(subject, pixels=pixels, thickness=0.1, gloss=0)
+        if self.medium == "print":
+            return replace(subject, pixels=pixels, thickness=_PAPER_MM, gloss=0, panels=(), display=None)
+        # The texture stands for the screen's grid, so the screen is only a dark field that fills the photo.
+        level, side = float(rng.uniform(8, 40)), 15 * max(subject.size_mm)
+        screen = Panel(rounded((side, side), 1), (level, level, level + 3))
+        return replace(subject, pixels=pixels, thickness=0, gloss=0.5, panels=(screen,), display=None)
+
+    def _residual(self, index: int) -> Array:
+        try:  # mapped, so that there is nothing to decode or to cache
+            return np.load(self.asset.folder / f"{index}.npy", mmap_mode="r")
+        except (OSError, ValueError, EOFError) as error:
+            raise stored.damaged(self.asset, f"{index}.npy") from error
 
 
-def add_textures(folder: Path, name: str, medium: Medium, library: Library) -> Textures:
+def add_textures(
+    folder: Path,
+    name: str,
+    medium: Medium,
+    library: Library,
+    progress: Callable[[int, int], None] | None = None,
+) -> Added:
     """Stores what is left of the middle of each photo once its colour and lighting are taken away."""
+    check_name(name)
+    if medium not in get_args(Medium):
+        raise InputError(f"the medium is print or screen, not '{medium[:80]}'")
     paths = image_files(folder)
     if not paths:
         raise InputError(f"{folder} holds no images")
-    problems = []
+    count, skipped = 0, []
     with library.staging() as staged:
-        for number_, path in enumerate(paths):
+        for done, path in enumerate(paths, 1):
             try:
-                (staged / f"{number_}.png").write_bytes(encode_png(_extract(read_rgb(path))))
-            except (InputError, ValueError) as error:
-                problems.append(Problem(str(error), column=path.relative_to(folder).as_posix()))
-        if problems:
-            raise InputError("some photos are not of blank patches", problems)
-        index = {"format_version": FORMAT_VERSION, "medium": medium, "count": len(paths)}
-        (staged / "index.json").write_bytes(orjson.dumps(index))
-        return Textures(library.add("textures", name, staged), medium, len(paths))
+                np.save(staged / f"{count}.npy", extract(read_rgb(path)))
+                count += 1
+            except InputError as error:
+                skipped.append(Skipped.because(path.relative_to(folder).as_posix(), error))
+            if progress:
+                progress(done, len(paths))
+        if not count:
+            raise nothing_usable(folder, skipped)
+        stored.write_index(staged, FORMAT_VERSION, {"medium": medium, "count": count})
+        return Added(name, library.add("textures", name, staged).version, count, skipped)
 
 
 def open_textures(reference: str, library: Library) -> Textures:
     asset = library.find("textures", reference)
-    index = orjson.loads((asset.folder / "index.json").read_bytes())
-    if index["format_version"] > FORMAT_VERSION:
-        raise InputError(f"the textures '{asset.name}' were stored by a newer Specimen; upgrade it")
-    return Textures(asset, index["medium"], index["count"])
+    return stored.read_index(
+        asset, FORMAT_VERSION, lambda index: Textures(asset, index["medium"], index["count"])
+    )
 
 
-def _extract(photo: Array) -> Array:
-    height, width = photo.shape[:2]
+def extract(photo: Array) -> Array:
+    """The residual of a photo of a blank patch, about 128."""
+    width, height = frame(photo).size
     if min(width, height) < _SMALLEST:
-        raise ValueError(f"is smaller than {_SMALLEST}×{_SMALLEST} pixels")
-    across, down = min(round(0.8 * width), _LARGEST), min(round(0.8 * height), _LARGEST)
+        raise InputError(f"is smaller than {_SMALLEST}×{_SMALLEST} pixels")
+    across, down = (min(round(_MIDDLE * side), _LARGEST) for side in (width, height))
     patch = photo[Box((width - across) // 2, (height - down) // 2, across, down).slices].astype(np.float32)
-    residual = patch - cv2.GaussianBlur(patch, (0, 0), 24)
-    # Writing or a face would be carried onto every card. Grain is even; content stands far out of it.
-    coarse = np.abs(cv2.GaussianBlur(grey(residual), (0, 0), 2))
-    if np.percentile(coarse, 99.8) > max(30, 6 * np.median(coarse)):
-        raise ValueError("shows writing, a picture or an edge; crop it to the blank patch")
-    return as_uint8(128 + _GAIN * np.clip(residual, -50, 50))
+    residual = _without_slope(patch)
+    residual -= cv2.GaussianBlur(residual, (0, 0), 24)
+    if residual.std() < _FAINTEST:
+        raise InputError("shows no texture; it may be overexposed or out of focus")
+    if _shows_content(cv2.GaussianBlur(grey(residual), (0, 0), 1.5)):
+        raise InputError("shows writing, a picture or an edge; crop it to the blank patch")
+    return as_uint8(128 + _GAIN * np.clip(residual, -_STRONGEST, _STRONGEST))
 
 
-@lru_cache(12)
-def _residual(path: Path) -> Array:
-    return read_rgb(path)
+def _without_slope(patch: Array) -> Array:
+    """A blur cannot follow the light's slope up to the border, which would leave a seam there."""
+    height, width = patch.shape[:2]
+    for ramp in (np.linspace(-1, 1, width)[None, :, None], np.linspace(-1, 1, height)[:, None, None]):
+        patch = patch - ramp * (patch * ramp).mean(axis=(0, 1)) / (ramp**2).mean()
+    return patch.astype(np.float32)
+
+
+def _shows_content(detail: Array) -> bool:
+    """Writing would be carried onto every card. Grain and moiré are even, and as often light as dark."""
+    usual, spread = np.median(np.abs(detail)), detail.std()
+    stands_out = np.count_nonzero(np.abs(detail) > max(6, 8 * usual)) > _SPECK
+    return bool(stands_out or (spread > 2 and abs(np.mean((detail / spread) ** 3)) > 0.7))

@@ -1,11 +1,12 @@
 """The commands that add and list portraits, scenes, textures and fonts."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import typer
 
 from specimen.cli.output import Json, Name, group, pairs, progress_bar, report, table
+from specimen.core.collecting import Added
 from specimen.core.errors import InputError
 
 portraits = group("Add, fetch and list collections of synthetic faces.")
@@ -23,7 +24,7 @@ def add_portraits(folder: Folder, name: Name, as_json: Json = False) -> None:
 
     with progress_bar("Framing") as progress:
         added = importing.add_portraits(folder, name, Library(), progress)
-    report(as_json, added, _outcome(added, added.skipped, "portraits"))
+    report(as_json, added, _outcome(added, "portraits"))
 
 
 @portraits.command()
@@ -41,7 +42,7 @@ def fetch(
         raise InputError(f"'{source[:80]}' cannot be fetched; the only source is faker")
     with progress_bar("Fetching") as progress:
         added = fetch_faker(Library(), name, progress=progress, **({"url": url} if url else {}))
-    report(as_json, added, _outcome(added, added.skipped, "portraits"))
+    report(as_json, added, _outcome(added, "portraits"))
 
 
 @portraits.command("list")
@@ -62,8 +63,13 @@ def add_scenes(
     tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A tag for all photos.")] = None,
     empty: Annotated[bool, typer.Option("--empty", help="The photos hold no document.")] = False,
     refine: Annotated[
-        bool | None, typer.Option(help="Refine corners by Segment Anything. Default: with the ml extra.")
+        bool | None,
+        typer.Option(
+            help="Ask Segment Anything about every photo, or none. Default: the doubtful ones, "
+            "with the ml extra."
+        ),
     ] = None,
+    sam: Annotated[str | None, typer.Option(help="Another Segment Anything model's name or folder.")] = None,
     dino: Annotated[str | None, typer.Option(help="A Grounding DINO model's name or folder.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -74,9 +80,17 @@ def add_scenes(
     tags = pairs(tag, "--tag", "KEY=VALUE")
     with progress_bar("Reading") as progress:
         added = importing.add_scenes(
-            folder, name, Library(), tags=tags, empty=empty, refine=refine, dino=dino, progress=progress
+            folder,
+            name,
+            Library(),
+            tags=tags,
+            empty=empty,
+            refine=refine,
+            sam=sam,
+            dino=dino,
+            progress=progress,
         )
-    report(as_json, added, _outcome(added, added.failed, "scenes"))
+    report(as_json, added, _outcome(added, "scenes"))
 
 
 @scenes.command("list")
@@ -97,20 +111,20 @@ def list_scenes(as_json: Json = False) -> None:
 def add_textures(
     folder: Folder,
     name: Name,
-    medium: Annotated[str, typer.Option(help="What the patches were on: print or screen.")],
+    medium: Annotated[
+        Literal["print", "screen"], typer.Option(case_sensitive=False, help="What the patches were on.")
+    ],
     as_json: Json = False,
 ) -> None:
     """Make an attack kind from photos of blank printed or displayed patches."""
     from specimen.attacks import registry, textures
     from specimen.core.library import Library
 
-    if name in (*registry.BUILT_IN, *registry.NO_ATTACK):
+    if name.replace("_", "-") in (*registry.BUILT_IN, *registry.NO_ATTACK):
         raise InputError(f"'{name}' already has a meaning as an attack; choose another name")
-    if medium not in ("print", "screen"):
-        raise InputError("--medium is print or screen")
-    added = textures.add_textures(folder, name, "print" if medium == "print" else "screen", Library())
-    result = {"name": name, "version": added.asset.version, "added": added.count}
-    report(as_json, result, f"Added {added.count} textures. Use them with --attack {name}=SHARE.")
+    with progress_bar("Reading") as progress:
+        added = textures.add_textures(folder, name, medium, Library(), progress)
+    report(as_json, added, f"{_outcome(added, 'textures')}\nUse them with --attack {name}=SHARE.")
 
 
 @textures.command("list")
@@ -154,6 +168,6 @@ def list_fonts(as_json: Json = False) -> None:
     report(as_json, {"fonts": found}, table(("Family", "Kind", "Weights"), rows))
 
 
-def _outcome(added: Any, left_out: Any, what: str) -> str:
+def _outcome(added: Added, what: str) -> str:
     lines = [f"Added {added.added} {what} as {added.name}@{added.version}."]
-    return "\n".join(lines + [f"Left out {item.file}: {item.reason}" for item in left_out])
+    return "\n".join(lines + [f"Left out {item.file}: {item.reason}" for item in added.skipped])

@@ -45,6 +45,7 @@ _SURE = 1
 PLAIN = 3  # beyond what a picture in a newspaper reaches
 _LEAD = 1.5  # that the best needs over any other outline
 _SECOND_OPINION = 3
+SEVERAL = "it seems to hold more than one document"
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,6 @@ class Finding:
     score: float
     doubt: str | None
     """Why it should not be trusted; None if it can be."""
-
-
-def find_document(pixels: Array) -> Array | None:
-    """The document's quad, or None where there is none or there is doubt."""
-    finding = best_guess(pixels)
-    return finding.quad if finding and not finding.doubt else None
 
 
 def best_guess(pixels: Array, segment: Array | None = None, *, recognised: bool = False) -> Finding | None:
@@ -82,7 +77,7 @@ def best_guess(pixels: Array, segment: Array | None = None, *, recognised: bool 
     if score < _SURE:
         doubt = "the likeliest outline is not clearly a document's"
     elif np.any((shared < 0.05) & (scores > PLAIN)):
-        doubt = "it seems to hold more than one document"
+        doubt = SEVERAL
     elif np.any((shared < 0.87) & (ranks > ranks[best] - _LEAD)):
         doubt = "two outlines fit about equally well"
     return Finding(ordered(quads[best], frame(pixels).size), score, doubt)
@@ -116,13 +111,12 @@ def _candidates(pixels: Array, segment: Array | None) -> tuple[Array, dict[str, 
     quads, features = found.quads[kept], {name: values[kept] for name, values in features.items()}
     features |= {"enclosed": _enclosed(quads, _weighed(features))} | _content_features(lab, paper, quads)
     face = face_in(small, ordered(quads[_weighed(features).argmax()], (width, height)))
-    features["portrait"] = np.array(
-        [
-            face is not None and cv2.pointPolygonTest(q.astype(np.float32), face.tolist(), False) > 0
-            for q in quads
-        ]
-    )
+    features["portrait"] = np.array([face is not None and _holds(quad, face) for quad in quads])
     return quads * full / (width, height), features
+
+
+def _holds(quad: Array, point: Array) -> bool:
+    return cv2.pointPolygonTest(quad.astype(np.float32), point.tolist(), False) > 0
 
 
 def _lab(pixels: Array) -> Array:

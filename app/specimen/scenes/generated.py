@@ -13,7 +13,7 @@ import numpy as np
 
 from specimen.core.distributions import pick
 from specimen.core.errors import InputError
-from specimen.core.geometry import Array, rotation, scaling, translation
+from specimen.core.geometry import Array, Size, rotation, scaling, translation
 from specimen.core.randomness import derive, stream, unit
 from specimen.scenes.cache import backdrops
 from specimen.scenes.scene import Scene, Surface, plain_tags, tag_values, unmet
@@ -65,7 +65,7 @@ class GeneratedScenes:
                 )
         return self
 
-    def backdrop(self, id: str) -> Surface:
+    def backdrop(self, id: str, size: Size | None = None) -> Surface:  # noqa: ARG002
         style, _, split = _read_id(id)
         texture = backdrops.get(
             (style.name, split), lambda: style.make(stream(0, "texture", style.name, split))

@@ -3,24 +3,24 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import cv2
 import numpy as np
 
-from specimen.core.errors import InputError, Problem, SpecimenError
+from specimen.core.collecting import Added, Skipped, nothing_usable
+from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array, Size, frame
-from specimen.core.images import encode_jpeg, read_rgb
+from specimen.core.images import read_rgb
 from specimen.core.library import Library, check_name
 from specimen.core.randomness import stream
 from specimen.scenes import segmenting
 from specimen.scenes.erasing import erase
-from specimen.scenes.finder import PLAIN, Finding, best_guess
+from specimen.scenes.finder import PLAIN, SEVERAL, Finding, best_guess
 from specimen.scenes.generated import GENERATED
 from specimen.scenes.measuring import measure
-from specimen.scenes.photos import StoredPhoto, write_index
+from specimen.scenes.photos import StoredPhoto, write_index, write_photo
 from specimen.scenes.quads import ordered, side_lengths
 from specimen.scenes.scene import Photo, Scene
 from specimen.scenes.sources import Source, read_sources
@@ -29,20 +29,6 @@ MAX_PIXELS = 12_200_000  # a phone's "12 megapixels" are 4032×3024
 _SHORTEST_SIDE = 128
 _SHORTEST_SLOT = 40
 _MARK_IT = "mark its corners in VIA"
-
-
-@dataclass(frozen=True)
-class Failure:
-    file: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class AddedScenes:
-    name: str
-    version: str
-    added: int
-    failed: list[Failure]
 
 
 def add_scenes(
@@ -54,9 +40,9 @@ def add_scenes(
     empty: bool = False,
     refine: bool | None = None,
     dino: str | None = None,
-    sam: str = segmenting.SAM,
+    sam: str | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> AddedScenes:
+) -> Added:
     """Stores the photos under a name, each with its document measured and erased.
 
     `tags` are for all photos, and `empty` says that they hold no document. `refine` asks Segment Anything
@@ -65,14 +51,14 @@ def add_scenes(
     """
     if check_name(name) == GENERATED:
         raise InputError(f"'{GENERATED}' is the name of the built-in scenes; choose another")
-    if dino and refine is False:
-        raise InputError("Grounding DINO only prompts Segment Anything: leave out --dino or --no-refine")
+    if (dino or sam) and refine is False:
+        raise InputError("--no-refine uses no model: leave it out, or leave out --sam and --dino")
     folder = Path(folder)
     sources = read_sources(folder, tags or {})
-    search = _Search(True if dino else refine, sam, dino)
+    search = _Search(True if dino else refine, sam or segmenting.SAM, dino)
     stems = Counter(_stem(source.file) for source in sources)
     stored: list[StoredPhoto] = []
-    failed: list[Failure] = []
+    skipped: list[Skipped] = []
     seen: dict[bytes, str] = {}
     with library.staging() as staged:
         for done, source in enumerate(sources, 1):
@@ -83,20 +69,18 @@ def add_scenes(
                     raise InputError(f"it is the same photo as {seen[digest]}")
                 photo = _prepared(pixels, source, empty, search)
             except InputError as error:
-                failed.append(Failure(source.file, str(error)))
+                skipped.append(Skipped.because(source.file, error))
             else:
                 seen[digest] = source.file
-                file, stem = f"{len(stored):05}.jpg", _stem(source.file)
-                (staged / file).write_bytes(encode_jpeg(photo.pixels, 96, "4:4:4"))
+                stem = _stem(source.file)
                 scene = Scene(stem if stems[stem] == 1 else source.file, source.tags)
-                stored.append(StoredPhoto(scene, file, photo.slot))
+                stored.append(write_photo(staged, len(stored), scene, photo))
             if progress:
                 progress(done, len(sources))
         if not stored:
-            problems = [Problem(failure.reason, column=failure.file) for failure in failed]
-            raise InputError(f"no photo in {folder} can be a scene", problems)
+            raise nothing_usable(folder, skipped)
         write_index(staged, stored)
-        return AddedScenes(name, library.add("scenes", name, staged).version, len(stored), failed)
+        return Added(name, library.add("scenes", name, staged).version, len(stored), skipped)
 
 
 class _Search:
@@ -124,6 +108,7 @@ class _Search:
                 note = f". There was no second opinion: {self._spare}"
             else:
                 finding = self._spare.refine(pixels, finding)
+        _check_single(finding)
         if finding is None or finding.doubt:
             reason = finding.doubt if finding else "no document was found"
             raise InputError(f"{reason}; {_MARK_IT}, or, if it holds none, pass --empty{note}")
@@ -145,6 +130,7 @@ def _prepared(pixels: Array, source: Source, empty: bool, search: _Search) -> Ph
         )
     if quad is not None:
         quad = quad * frame(pixels).size / size
+        _check_marked(best_guess(pixels), quad)
     elif source.holds_document is False:
         return Photo(pixels, None)
     elif empty and not source.holds_document:
@@ -163,6 +149,21 @@ def _check_empty(finding: Finding | None) -> None:
             "it seems to hold a document, which --empty would leave legible; say yes or no in the column "
             "`document` of tags.csv"
         )
+
+
+def _check_single(finding: Finding | None) -> None:
+    if finding and finding.doubt == SEVERAL:
+        raise InputError(f"{SEVERAL}, and only one is erased; crop it to one")
+
+
+def _check_marked(finding: Finding | None, quad: Array) -> None:
+    """Corners marked on a turned or scaled copy of the photo would leave its document legible."""
+    _check_single(finding)
+    if finding and finding.score > PLAIN:
+        found, marked = finding.quad.astype(np.float32), quad.astype(np.float32)
+        # One outline within the other is no fault: a card may lie in a holder.
+        if cv2.intersectConvexConvex(found, marked)[0] < 0.88 * min(map(cv2.contourArea, (found, marked))):
+            raise InputError(f"its VIA corners miss a document that is plainly there; {_MARK_IT} again")
 
 
 def _marked(source: Source, size: Size) -> Array | None:

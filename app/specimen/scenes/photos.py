@@ -1,30 +1,36 @@
-"""Scenes from a user's photos, as the library stores them: an index, and one JPEG file a scene."""
+"""Scenes from a user's photos, as the library stores them: an index, and JPEG files."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from specimen.core import stored
 from specimen.core.errors import InputError, hint
-from specimen.core.images import decode
+from specimen.core.geometry import Size, frame
+from specimen.core.images import decode, encode_jpeg
 from specimen.core.library import Asset
 from specimen.core.randomness import derive
 from specimen.scenes.cache import backdrops
 from specimen.scenes.scene import Photo, Scene, Slot, plain_tags, tag_values, unmet
 
 FORMAT_VERSION = 1
+_USUAL_SIZE = (1080, 1920)
 
 
 @dataclass(frozen=True)
 class StoredPhoto:
     scene: Scene
-    file: str
+    files: Mapping[str, Size]
+    """Copies of the photo. Decoding 12 megapixels takes longer than making a picture."""
     slot: Slot | None
+    """In the largest."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +67,16 @@ class PhotoScenes:
             self.get(id)
         return replace(self, splits=_divide([photo.scene for photo in self.photos.values()], shares, pinned))
 
-    def backdrop(self, id: str) -> Photo:
+    def backdrop(self, id: str, size: Size | None = None) -> Photo:
         photo = self.photos[self.get(id).id]
-        path = self.asset.folder / photo.file
+        files = sorted(photo.files, key=lambda file: photo.files[file])
+        file = next((f for f in files if size and _scale_to_fill(photo.files[f], size) <= 1), files[-1])
+        path, scale = self.asset.folder / file, np.divide(photo.files[file], photo.files[files[-1]])
         try:
-            return Photo(backdrops.get(path, lambda: decode(path.read_bytes())), photo.slot)
+            pixels = backdrops.get(path, lambda: decode(path.read_bytes()))
         except (OSError, ValueError) as error:
-            raise stored.damaged(self.asset, photo.file) from error
+            raise stored.damaged(self.asset, file) from error
+        return Photo(pixels, photo.slot and photo.slot.scaled(scale))
 
     def _pool(self, wish: Mapping[str, str], split: str) -> list[Scene]:
         scenes = [p.scene for id, p in self.photos.items() if self.splits is None or self.splits[id] == split]
@@ -107,9 +116,25 @@ def _divide(
     return splits
 
 
+def write_photo(folder: Path, number: int, scene: Scene, photo: Photo) -> StoredPhoto:
+    size = frame(photo.pixels).size
+    files = {f"{number:05}.jpg": size}
+    if (scale := _scale_to_fill(size, _USUAL_SIZE)) < 0.9:
+        files[f"{number:05}-small.jpg"] = ceil(size[0] * scale - 1e-6), ceil(size[1] * scale - 1e-6)
+    for file, wanted in files.items():
+        pixels = cv2.resize(photo.pixels, wanted, interpolation=cv2.INTER_AREA)
+        (folder / file).write_bytes(encode_jpeg(pixels, 94))
+    return StoredPhoto(scene, files, photo.slot)
+
+
+def _scale_to_fill(photo: Size, picture: Size) -> float:
+    """In the way round that suits it."""
+    return max(min(picture) / min(photo), max(picture) / max(photo))
+
+
 def write_index(folder: Path, photos: Sequence[StoredPhoto]) -> None:
     rows = [
-        {"id": p.scene.id, "tags": dict(p.scene.tags), "file": p.file, "slot": p.slot and _slot_row(p.slot)}
+        {"id": p.scene.id, "tags": dict(p.scene.tags), "files": p.files, "slot": p.slot and _slot_row(p.slot)}
         for p in photos
     ]
     stored.write_index(folder, FORMAT_VERSION, {"scenes": rows})
@@ -121,7 +146,7 @@ def read_photos(asset: Asset) -> PhotoScenes:
 
 def _read_rows(index: Mapping[str, Any]) -> dict[str, StoredPhoto]:
     return {
-        row["id"]: StoredPhoto(Scene(row["id"], row["tags"]), row["file"], _read_slot(row["slot"]))
+        row["id"]: StoredPhoto(Scene(row["id"], row["tags"]), row["files"], _read_slot(row["slot"]))
         for row in index["scenes"]
     }
 

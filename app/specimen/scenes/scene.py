@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from specimen.core.errors import InputError
-from specimen.core.geometry import Array
+from specimen.core.geometry import Array, Size
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ class Slot:
     noise: float
     """A standard deviation, in grey levels."""
 
+    def scaled(self, by: Array) -> "Slot":
+        """In a smaller copy of the photo, where the noise is averaged down too."""
+        mean = float(by.mean())
+        return Slot(self.quad * by, self.light, self.blur * mean, self.noise * mean)
+
 
 @dataclass(frozen=True)
 class Photo:
@@ -69,7 +74,8 @@ class Scenes(Protocol):
     def divided(self, shares: Mapping[str, float], pinned: Mapping[str, str]) -> "Scenes":
         """A view in which each scene belongs to one split only. `pinned` maps a scene's id to its split."""
 
-    def backdrop(self, id: str) -> Surface | Photo: ...
+    def backdrop(self, id: str, size: Size | None = None) -> Surface | Photo:
+        """`size` is that of the picture to be made: a photo need be no larger."""
 
 
 def plain_tags(tags: Mapping[str, object]) -> dict[str, str]:

@@ -24,7 +24,9 @@ class Annotation:
         try:
             regions = list(self.regions.values() if isinstance(self.regions, dict) else self.regions)
             named = [r for r in regions if "doc_quad" in r.get("region_attributes", {}).values()]
-            shapes = [_points(region["shape_attributes"]) for region in named or regions]
+            # A region that is named as a field, such as the face, is not the document.
+            others = [r for r in regions if not r.get("region_attributes", {}).get("field_name")]
+            shapes = [_points(region["shape_attributes"]) for region in named or others]
         except (AttributeError, KeyError, TypeError, ValueError):
             raise ValueError("its VIA regions are malformed") from None
         quads = [points for points in shapes if len(points) == 4]

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import httpx
 
+from specimen.core.collecting import Added
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.library import Library
-from specimen.people.portraits.importing import Added, Progress, add_portraits, check_collection_name
+from specimen.people.portraits.importing import Progress, add_portraits, check_collection_name
 from specimen.people.portraits.index import FAKER_SEXES, MAX_METADATA_BYTES, from_prompt
 
 FAKER_URL = "https://cdn.jsdelivr.net/gh/faker-js/assets-person-portrait"

@@ -55,7 +55,7 @@ def find_face(pixels: Array) -> Face | None:
 
 
 def framed(pixels: Array, face: Face, size: Size) -> tuple[Array, Array]:
-    """The picture in the passport framing with its edges carried on, and a mask of where it really reaches."""
+    """The picture in the passport framing with its edges carried on, and a mask of its real reach."""
     to_frame = scaling(size[0] / _SMALL[0], size[1] / _SMALL[1]) @ face.to_frame
     shrink = min(1.0, _zoom(to_frame))
     pixels, to_frame = _resized(pixels, shrink), to_frame @ scaling(1 / shrink, 1 / shrink)

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from specimen.core.errors import InputError, Problem
+from specimen.core.collecting import Added, Skipped, nothing_usable
+from specimen.core.errors import InputError
 from specimen.core.geometry import Array
 from specimen.core.images import read_rgba
 from specimen.core.library import Library, check_name
@@ -24,20 +24,6 @@ Progress = Callable[[int, int], None]  # pictures done, and in all
 _MOST_THREADS = 8  # each may hold a very large picture
 
 
-@dataclass(frozen=True)
-class Skipped:
-    file: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Added:
-    name: str
-    version: str
-    added: int
-    skipped: list[Skipped]
-
-
 def add_portraits(folder: Path, name: str, library: Library, progress: Progress | None = None) -> Added:
     """Frames and cuts out each face in the folder's index, and stores them as the collection `name`."""
     check_collection_name(name)
@@ -49,7 +35,7 @@ def add_portraits(folder: Path, name: str, library: Library, progress: Progress 
             reasons = pool.map(partial(_store, folder, staged), entries)
             for done, (entry, reason) in enumerate(zip(entries, reasons, strict=True), 1):
                 if reason:
-                    skipped.append(Skipped(entry.file, reason))
+                    skipped.append(reason)
                 else:
                     portraits.append(entry.portrait)
                 if progress:
@@ -57,8 +43,7 @@ def add_portraits(folder: Path, name: str, library: Library, progress: Progress 
         finally:
             pool.shutdown(cancel_futures=True)
         if not portraits:
-            problems = [Problem(skip.reason, column=skip.file) for skip in skipped]
-            raise InputError("no picture could be used, so nothing was added", problems)
+            raise nothing_usable(folder, skipped)
         write_index(staged, portraits)
         return Added(name, library.add("portraits", name, staged).version, len(portraits), skipped)
 
@@ -86,14 +71,14 @@ def prepare(picture: Array) -> Array | None:
     return np.dstack([pixels, cut_out(pixels, reach)])
 
 
-def _store(folder: Path, staged: Path, entry: Entry) -> str | None:
+def _store(folder: Path, staged: Path, entry: Entry) -> Skipped | None:
     """Why the picture was skipped, if it was."""
     try:
         pixels = prepare(read_rgba(folder / entry.file))
     except InputError as error:
-        return error.message.removeprefix(f"{Path(entry.file).name} ")
+        return Skipped.because(entry.file, error)
     if pixels is None:
-        return "no frontal face was found"
+        return Skipped(entry.file, "no frontal face was found")
     write_image(staged, entry.portrait.id, _background_wiped(pixels))
     return None
 
