@@ -1,5 +1,6 @@
 """A forger's tools, and the record of what they changed."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -66,9 +67,8 @@ class Forgery:
 
     def error(self, greatest: float) -> float:
         """A signed error that grows with strength, and is never quite nothing."""
-        return float(
-            greatest * (0.08 + 0.92 * self.strength) * self.rng.uniform(0.4, 1) * self.rng.choice((-1, 1))
-        )
+        share = 1.2 * self.rng.random() - 0.6
+        return greatest * (0.08 + 0.92 * self.strength) * (share + math.copysign(0.4, share))
 
     def erase(self, name: str) -> Box:
         """Removes a field's ink, and tells where it worked.

@@ -9,7 +9,7 @@ import numpy as np
 from specimen.attacks.registry import NONE
 from specimen.batch.pipeline import Shot
 from specimen.batch.plan import Plan
-from specimen.batch.stages import stages_for
+from specimen.batch.stages import stages_for, view_scope
 from specimen.capture.phone import DECIDED_BY_PHOTO
 from specimen.capture.subject import Picture
 from specimen.core.geometry import Array, Box, frame, project
@@ -113,7 +113,7 @@ def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any
 
 def _parameters(plan: Plan, shot: Shot) -> dict[str, Any]:
     scopes = stages_for([shot.view], [plan.assets.attacks[kind] for kind in shot.record.attack])
-    applied = {shot.view: shot.picture.applied, f"file.{shot.view}": shot.file_applied}
+    applied = {view_scope(shot.view): shot.picture.applied, f"file.{shot.view}": shot.file_applied}
     if "replaced" in shot.picture.applied:
         applied["mobile"] = dict.fromkeys(sorted(DECIDED_BY_PHOTO)) | shot.picture.applied
     return {

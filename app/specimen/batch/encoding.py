@@ -26,7 +26,7 @@ def _tables(text: str) -> str:
 @dataclass(frozen=True)
 class FileParameters:
     format: str = option("jpeg", ("jpeg", "png"), "File format")
-    quality: int = integer(90, 20, 100, "", "JPEG quality; it scales the standard tables")
+    quality: int = integer(85, 20, 100, "", "JPEG quality; it scales the standard tables")
     subsampling: str = option("4:2:0", ("4:2:0", "4:2:2", "4:4:4"), "JPEG chroma subsampling")
     tables: str = custom(
         STANDARD,

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from specimen.attacks.forgery import Change, Forgery
 from specimen.attacks.registry import Presentation, Tampering
 from specimen.batch.encoding import encode, resave
 from specimen.batch.plan import Plan
 from specimen.batch.record import Record
 from specimen.batch.request import View
+from specimen.capture.flat import flat
 from specimen.capture.mobile import photograph
 from specimen.capture.scan import scan
 from specimen.capture.subject import Picture, Subject, magnification
@@ -20,8 +19,6 @@ from specimen.core.errors import InputError
 from specimen.core.randomness import derive, stream
 from specimen.render.document import Document, with_legends
 from specimen.template.spec import Side
-
-_SAME = np.eye(3)
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ def shots(plan: Plan, record: Record) -> Iterator[Shot]:
         subject = None
         for view in plan.request.views:
             if view == "template":
-                picture, scale = Picture(document.pixels, _SAME, template.dpi), 1.0
+                picture, scale = flat(document, record.settings["flat"], stream(record.seed, view, side)), 1.0
             else:
                 subject = subject or _presented(plan, record, document)
                 picture = _captured(plan, record, subject, view)

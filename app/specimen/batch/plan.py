@@ -28,6 +28,8 @@ from specimen.scenes import Scene
 from specimen.template.template import Template
 
 _DONORS_FROM_BATCH, _DONORS = 8, 40
+_DONOR_REACH = 24
+"""A donor is one of the next few people, whose names and text are then still cached for their own card."""
 
 
 class Plan:
@@ -193,7 +195,7 @@ class Plan:
             seed = derive(holder.content.seed, "stranger", attempt)
             subject = f"{seed:016x}"[:12]
             if attempt < _DONORS_FROM_BATCH and unit.among > 1:
-                step = 1 + int(unit.chance(f"donor {attempt}") * (unit.among - 1))
+                step = 1 + int(unit.chance(f"donor {attempt}") * min(unit.among - 1, _DONOR_REACH))
                 other = self.layout.unit(unit.split, (unit.position + step) % unit.among)
                 seed, subject = self._person(other)
                 given = {k: v for k, v in self._asked(other)[0].items() if k in self._columns.attributes}

@@ -129,7 +129,9 @@ def _layout(
     layout = row_layout(entries, request.splits, request.seed, problems)
     for split, indices in layout.indices.items():
         if len(indices) % design.cells:
-            uneven = f"the {len(indices)} rows of the {split} split do not divide among {design.cells} combinations"
+            uneven = (
+                f"the {split} split's {len(indices)} rows do not divide among {design.cells} combinations"
+            )
             problems.append(Problem(uneven, column="balance"))
     return entries, layout
 

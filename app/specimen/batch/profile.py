@@ -9,6 +9,7 @@ from specimen.core.distributions import Choice, Strict
 from specimen.core.errors import InputError, problems_of
 from specimen.core.files import decode_text, parse_json
 from specimen.core.library import Asset, Library
+from specimen.core.stored import check_format
 
 PROFILE_FILE = "profile.json"
 FORMAT_VERSION = 1
@@ -37,8 +38,8 @@ class StoredProfile:
 
 def read_profile(data: bytes, name: str) -> Profile:
     content = parse_json(decode_text(data, name), name)
-    if isinstance(content, dict) and content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise InputError(f"{name} was written by a newer Specimen; upgrade it")
+    if isinstance(content, dict) and isinstance(found := content.get("format_version"), int):
+        check_format(found, FORMAT_VERSION, name)
     try:
         return Profile.model_validate(content)
     except ValidationError as error:

@@ -33,7 +33,8 @@ def reference_page() -> str:
             other = [
                 f"`{n}` {_shown(p.default)}" for n, p in scope.parameters.items() if p != like.parameters[n]
             ]
-            lines.append(f"As `{like.name}`, with these defaults: {', '.join(other)}.\n")
+            defaults = f", with these defaults: {', '.join(other)}" if other else ""
+            lines.append(f"As `{like.name}`{defaults}.\n")
             continue
         lines += ["| Parameter | Range | Default | Meaning |", "|---|---|---|---|"]
         for name, p in scope.parameters.items():

@@ -8,6 +8,7 @@ from specimen.attacks.registry import Attack, Presentation
 from specimen.attacks.screen import ScreenParameters
 from specimen.attacks.textures import TextureParameters
 from specimen.batch.encoding import FileParameters, ResaveParameters
+from specimen.capture.flat import FlatParameters
 from specimen.capture.phone import MobileParameters
 from specimen.capture.scan import ScanParameters
 from specimen.capture.wear import WearParameters
@@ -24,18 +25,23 @@ STAGES = {
         Scope.of("print", PrintParameters),
         Scope.of("screen", ScreenParameters),
         Scope.of("texture", TextureParameters),
+        Scope.of("flat", FlatParameters),
         Scope.of("scan", ScanParameters),
         Scope.of("mobile", MobileParameters),
         Scope.of("file.template", FileParameters),
-        Scope.of("file.scan", FileParameters, {"quality": 85}),
+        Scope.of("file.scan", FileParameters),
         Scope.of("file.mobile", FileParameters, {"quality": uniform(82, 92)}),
     )
 }
 
 
+def view_scope(view: str) -> str:
+    return "flat" if view == "template" else view
+
+
 def stages_for(views: Collection[str], attacks: Iterable[Attack]) -> list[Scope]:
     """Those that take part in a document with these views and attacks."""
-    names = {"wear", "resave", *views, *(f"file.{view}" for view in views)}
+    names = {"wear", "resave", *map(view_scope, views), *(f"file.{view}" for view in views)}
     for attack in attacks:
         names |= {"attack", attack.scope if isinstance(attack, Presentation) else "tamper"}
     return [scope for name, scope in STAGES.items() if name in names]

@@ -58,8 +58,12 @@ def photograph(subject: Subject, backdrop: Surface | Photo, settings: MobilePara
 def _table(surface: Surface, pose: Pose) -> Array:
     to_photo = pose.camera @ surface.placement
     texture = surface.texture
-    if magnification(pose.camera, np.zeros(2)) * surface.mm_per_pixel < 0.55:
+    scale = magnification(pose.camera, np.zeros(2)) * surface.mm_per_pixel
+    if scale < 0.55:
         half = texture.shape[1] // 2, texture.shape[0] // 2
         to_photo = to_photo @ scaling(texture.shape[1] / half[0], texture.shape[0] / half[1])
         texture = resized(texture, half)
-    return warp(texture, to_photo, Box(0, 0, *pose.size), cv2.BORDER_WRAP)
+    # Warping costs ten times as much as enlarging, so it makes no more pixels than the texture has.
+    width, height = (round(side * min(1, 1.1 / scale)) for side in pose.size)
+    to_small = scaling(width / pose.size[0], height / pose.size[1]) @ to_photo
+    return resized(warp(texture, to_small, Box(0, 0, width, height), cv2.BORDER_WRAP), pose.size)

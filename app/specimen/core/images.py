@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import Image, ImageOps
 
 from specimen.core.errors import InputError, TooLargeError
@@ -23,6 +24,9 @@ XMP = (
     b"<Iptc4xmpExt:DigitalSourceType>http://cv.iptc.org/newscodes/digitalsourcetype/compositeSynthetic"
     b'</Iptc4xmpExt:DigitalSourceType></rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="r"?>'
 )
+_XMP_NAME = b"http://ns.adobe.com/xap/1.0/\0"
+_XMP_SEGMENT = b"\xff\xe1" + struct.pack(">H", 2 + len(_XMP_NAME + XMP)) + _XMP_NAME + XMP
+_JFIF_DENSITY, _JFIF_END = 13, 20
 _PNG_HEADER_END = 33  # the signature and the IHDR chunk
 
 
@@ -67,15 +71,16 @@ def encode_jpeg(
     dpi: float | None = None,
 ) -> bytes:
     """A JPEG file, marked as synthetic. Given tables are scaled by `quality`; 50 leaves them as they are."""
-    if pixels.ndim == 3:  # Pillow shares the memory of four channels, but copies three slowly
-        padded = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-        image = Image.frombuffer("RGBX", pixels.shape[1::-1], padded, "raw", "RGBX", 0, 1)
+    if tables:  # only Pillow takes tables; it is a fifth slower
+        buffer = io.BytesIO()
+        Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, subsampling=subsampling, qtables=tables)
+        file = buffer.getvalue()
     else:
-        image = Image.fromarray(pixels)
-    file = io.BytesIO()
-    density = (round(dpi or 0),) * 2
-    image.save(file, "JPEG", quality=quality, subsampling=subsampling, qtables=tables, xmp=XMP, dpi=density)
-    return file.getvalue()
+        pixels, layout = np.ascontiguousarray(np.atleast_3d(pixels)), subsampling.replace(":", "")
+        colours = ("RGB", layout) if pixels.shape[2] == 3 else ("GRAY", "Gray")
+        file = simplejpeg.encode_jpeg(pixels, quality, *colours, fastdct=False)
+    density = struct.pack(">BHH2x", bool(dpi), *(round(dpi or 1),) * 2)
+    return b"".join((file[:_JFIF_DENSITY], density, _XMP_SEGMENT, memoryview(file)[_JFIF_END:]))
 
 
 def encode_png(pixels: Array, dpi: float | None = None) -> bytes:

@@ -8,7 +8,7 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import faker.providers.person
@@ -52,6 +52,7 @@ def locale_for(name: str, usual: str) -> str:
     return _SCRIPT_LOCALES.get(script, "en_GB")
 
 
+@lru_cache(1024)
 def fake(locale: str, method: str, seed: int) -> str:
     generator = _generator(locale if method.startswith(("first_name", "last_name")) else _with_places(locale))
     with _ONE_AT_A_TIME:

@@ -5,14 +5,15 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property, lru_cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import orjson
 import uharfbuzz as hb
 
 from specimen.core.errors import InputError, hint
 from specimen.core.library import Asset, Library, bundled, content_hash
+from specimen.core.stored import read_index, write_index
 
 FORMAT_VERSION = 1
 BUNDLED = "bundled"
@@ -100,8 +101,7 @@ def add_fonts(folder: Path, name: str, library: Library) -> Asset:
             shutil.copyfile(path, staged / described.file)
             family = families.setdefault(described.family, {"kind": "added", "faces": []})
             family["faces"].append(asdict(described))
-        index = {"format_version": FORMAT_VERSION, "families": families}
-        (staged / "index.json").write_bytes(orjson.dumps(index))
+        write_index(staged, FORMAT_VERSION, {"families": families})
         return library.add("fonts", name, staged)
 
 
@@ -128,10 +128,8 @@ def _combined(added: tuple[Asset, ...]) -> Fonts:
     own = bundled_fonts()
     families = dict(own.families)
     for asset in added:
-        index = orjson.loads((asset.folder / "index.json").read_bytes())
-        if index["format_version"] > FORMAT_VERSION:
-            raise InputError(f"the fonts '{asset.name}' were stored by a newer Specimen; upgrade it")
-        for key, family in _families(asset.folder, index["families"]).items():
+        index = read_index(asset, FORMAT_VERSION, itemgetter("families"))
+        for key, family in _families(asset.folder, index).items():
             families.setdefault(key, family)  # nothing replaces a bundled family: the legend is set in one
     return Fonts(families, (*own.references, *(asset.reference for asset in added)))
 
