@@ -1,7 +1,8 @@
 """Detectors: trained here, brought as weights, or reached over HTTP. Importing this never imports torch."""
 
+from specimen.detectors.adding import add_onnx, add_url, add_weights
 from specimen.detectors.callables import from_callable
-from specimen.detectors.catalogue import Listing, list_detectors, open_detector
+from specimen.detectors.catalogue import Listing, describe_detector, list_detectors, open_detector
 from specimen.detectors.interface import Detector, Outcome, Probe
 from specimen.detectors.record import Preprocessing, Record
 from specimen.detectors.scores import write_scores
@@ -17,6 +18,10 @@ __all__ = [
     "Probe",
     "Record",
     "TrainingSettings",
+    "add_onnx",
+    "add_url",
+    "add_weights",
+    "describe_detector",
     "from_callable",
     "list_detectors",
     "open_detector",

@@ -31,15 +31,19 @@ def open_detector(reference: str, library: Library) -> Detector:
         return _open(asset, library)
 
 
-def list_detectors(library: Library) -> list[Listing]:
+def describe_detector(reference: str, library: Library) -> Listing:
     """Loads no model, so it needs no extra."""
-    assets = [library.find("detectors", name) for name in library.names("detectors")]
-    return [Listing(asset.name, asset.version, _read_record(asset)) for asset in assets]
+    asset = library.find("detectors", reference)
+    return Listing(asset.name, asset.version, _read_record(asset))
 
 
-def store(record: Record, staged: Path, name: str, library: Library) -> Asset:
+def list_detectors(library: Library) -> list[Listing]:
+    return [describe_detector(name, library) for name in library.names("detectors")]
+
+
+def store(record: Record, staged: Path, name: str, library: Library, secret: bytes | None = None) -> Asset:
     (staged / RECORD_FILE).write_text(record.model_dump_json(indent=2), encoding="utf-8")
-    return library.add("detectors", name, staged)
+    return library.add("detectors", name, staged, secret=secret)
 
 
 @lru_cache(maxsize=_LOADED)

@@ -67,6 +67,7 @@ class Transformer(Strict):
 class Head(Strict):
     """What a detector trained here has on top of its backbone: one linear layer, perhaps after an encoder."""
 
+    stages: Literal["all", "last"] = Field(description="Whose maps are averaged into the features.")
     dropout: float
     transformer: Transformer | None = None
 
@@ -77,11 +78,16 @@ class Output(Strict):
     kind: Literal["logits", "score"] = Field("logits", description="Logits go through sigmoid or softmax.")
     column: int | None = Field(None, ge=0, description="Which output is the score. Default: the last.")
 
+    @property
+    def index(self) -> int:
+        return -1 if self.column is None else self.column
+
 
 class Vendor(Strict):
     """How to ask a service. The defaults are the DeepID contest's contract."""
 
     url: str = Field(description="Without credentials and query.")
+    id: str = Field(pattern=r"^[0-9a-f]{16}$", description="Random: it stands for the secret rest.")
     header_names: tuple[str, ...] = ()
     field: str = Field("image", pattern=r"^[\w.\[\]-]{1,100}$", description="The image's multipart field.")
     score_path: str = Field("score", description="Keys and list positions, joined by dots.")

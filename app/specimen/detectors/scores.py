@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from specimen.core.errors import InputError
 from specimen.core.files import PARTIAL_SUFFIX, write_whole
 from specimen.datasets import Dataset
 from specimen.detectors.interface import Detector, Outcome
@@ -25,6 +26,7 @@ def write_scores(
     path: Path, dataset: Dataset, detector: Detector, outcomes: Iterable[Outcome]
 ) -> dict[str, int]:
     """One row for each item. The file appears only when it is whole. Returns the count of each status."""
+    _refuse_other_file(path)
     seen = dict.fromkeys(key for item in dataset.items for key in item.columns)
     others = ["split", *(key for key in seen if key not in (*COLUMNS, "split"))]
     statuses: Counter[str] = Counter()
@@ -50,6 +52,15 @@ def write_scores(
     }
     write_whole(meta_path(path), json.dumps(meta, indent=2).encode())
     return dict(statuses)
+
+
+def _refuse_other_file(path: Path) -> None:
+    """A slip in the name must not cost the user their table of labels."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(200).lower()
+        if start.strip() and b"score" not in start.partition(b"\n")[0]:
+            raise InputError(f"{path} exists and is not a scores file; choose another name, or remove it")
 
 
 def _defused(cell: object) -> object:

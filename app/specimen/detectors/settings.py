@@ -4,12 +4,14 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
-from specimen.detectors.record import Strict
+from specimen.detectors.record import Head, Preprocessing, Strict, Transformer
 
 SHORT_NAMES = {
     "resnet18": "resnet18.a1_in1k",
     "resnet50": "resnet50.a1_in1k",
     "vit": "vit_small_patch16_224.augreg_in21k_ft_in1k",
+    "vit-large": "vit_large_patch16_224.augreg_in21k_ft_in1k",
+    "inception": "inception_v3.tv_in1k",
     "inception-v3": "inception_v3.tv_in1k",
     "vgg16": "vgg16.tv_in1k",
     "densenet": "densenet121.ra_in1k",
@@ -45,6 +47,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 _FROZEN = {"epochs": 100, "batch_size": 32, "learning_rate": 1e-3, "dropout": 0.2}
 _FINE_TUNED = {"epochs": 10, "batch_size": 16, "learning_rate": 1e-4, "dropout": 0.2}
+EQUAL_QUALITY = 75
 _TRANSFORMER = ("depth", "heads", "width", "feed_forward", "grid")
 _TIMM_NAME = r"^[A-Za-z0-9][\w.-]{0,99}$"  # timm would also take a folder or anyone's repository
 
@@ -99,4 +102,24 @@ class TrainingSettings(Strict):
     @property
     def timm_name(self) -> str:
         name = self.filled().backbone or self.arch
-        return SHORT_NAMES.get(name, name)
+        return SHORT_NAMES.get(name.lower().replace("resnet-", "resnet").replace("vgg-", "vgg"), name)
+
+    def preprocessing(self, size: tuple[int, int], mean: Any, std: Any) -> Preprocessing:
+        """Given what the timm model was published with."""
+        side = self.filled().size
+        shape: dict[str, Any] = {"size": (side, side) if side else size}
+        if side and self.arch == GAN_ATTACKS:
+            width, height, mask = (round(length * side / 448) for length in (744, 464, 16))
+            shape = {"size": (width, height), "mask": mask, "crop": (side, side)}
+        quality = EQUAL_QUALITY if self.equalise_compression else None
+        return Preprocessing(resave_quality=quality, rectify=self.rectify, mean=mean, std=std, **shape)
+
+    def head(self) -> Head:
+        """A frozen backbone's last stage has learned to ignore fine texture, so all stages are read."""
+        filled = self.filled()
+        shape = filled.model_dump(include=set(_TRANSFORMER))
+        return Head(
+            stages="last" if self.fine_tune or self.arch in RECIPES else "all",
+            dropout=filled.dropout or 0,
+            transformer=Transformer(**shape) if self.arch == FEATURE_REFINEMENT else None,
+        )

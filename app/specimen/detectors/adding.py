@@ -1,0 +1,206 @@
+"""Adds a user's own detector: a service, safetensors weights or an ONNX model."""
+
+import secrets
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from specimen.core.errors import InputError
+from specimen.core.library import Asset, Library, check_name
+from specimen.detectors.catalogue import Listing, store
+from specimen.detectors.extra import require
+from specimen.detectors.local import LocalDetector
+from specimen.detectors.record import (
+    ONNX_FILE,
+    WEIGHTS_FILE,
+    Direction,
+    Interpolation,
+    Output,
+    Preprocessing,
+    Record,
+    Strict,
+    Vendor,
+    checked,
+    our_threshold,
+)
+from specimen.detectors.settings import TrainingSettings
+
+_IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+_UNCHANGED = {"mean": (0, 0, 0), "std": (1 / 255,) * 3}
+_AS_TORCHVISION: Interpolation = "pillow-bilinear"
+
+
+class _Scale(Strict):
+    higher_means: Direction = Field(description="Never guessed: the field has both conventions.")
+    threshold: float = 0.5
+
+
+def add_url(
+    url: str,
+    name: str,
+    library: Library,
+    *,
+    higher_means: Direction | None = None,
+    threshold: float | None = None,
+    headers: Mapping[str, str] | None = None,
+    attack_verdict: str | None = None,
+    bona_fide_verdict: str | None = None,
+    field: str | None = None,
+    score_path: str | None = None,
+    concurrency: int | None = None,
+    rate: float | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
+) -> Listing:
+    """A service, which is not asked anything yet. Only the operator may call this: it names any host.
+
+    `${NAME}` in the URL's path or query, or in a header, is read from the environment at each scoring.
+    """
+    from specimen.detectors.http.access import Access
+
+    check_name(name)
+    access = Access.of(url, headers or {})
+    verdicts = None
+    if attack_verdict is not None or bona_fide_verdict is not None:
+        if attack_verdict is None or bona_fide_verdict is None or threshold is not None:
+            raise InputError("a service that gives verdicts needs both of them named, and has no threshold")
+        higher_means = higher_means or "attack"
+        verdicts = (bona_fide_verdict, attack_verdict)[:: 1 if higher_means == "attack" else -1]
+    vendor = checked(
+        Vendor,
+        "the service's settings",
+        url=access.public_url,
+        id=secrets.token_hex(8),
+        header_names=tuple(access.headers),
+        field=field,
+        score_path=score_path,
+        verdicts=verdicts,
+        concurrency=concurrency,
+        rate=rate,
+        timeout=timeout,
+        retries=retries,
+    )
+    record = Record(
+        kind="http", verdict_only=bool(verdicts), vendor=vendor, **_scale(higher_means, threshold)
+    )
+    with library.staging() as staged:
+        asset = store(record, staged, name, library, access.model_dump_json().encode())
+    return Listing(name, asset.version, record)
+
+
+def add_weights(
+    weights: Path,
+    arch: str,
+    name: str,
+    library: Library,
+    *,
+    higher_means: Direction | None,
+    threshold: float | None = None,
+    preprocessing: Mapping[str, Any] | None = None,
+    output: Mapping[str, Any] | None = None,
+) -> Listing:
+    """A timm model with its classifier, from a safetensors file.
+
+    `preprocessing` and `output` hold keys of `Preprocessing` and `Output`; the rest is the model's own.
+    """
+    check_name(name)
+    scale = _scale(higher_means, threshold)
+    require("adding weights")
+    from specimen.detectors.nets.backbones import own_input, read_weights
+    from specimen.detectors.nets.detector import TorchDetector
+
+    arch = checked(TrainingSettings, "the architecture", arch=arch).timm_name
+    steps = _steps(own_input(arch), preprocessing)
+    record = Record(kind="safetensors", arch=arch, preprocessing=steps, output=_output(output), **scale)
+    with library.staging() as staged:
+        state = read_weights(weights)
+        _try_out(lambda: TorchDetector(Asset(name, "new", staged), record, state))
+        shutil.copyfile(weights, staged / WEIGHTS_FILE)
+        return Listing(name, store(record, staged, name, library).version, record)
+
+
+def add_onnx(
+    model: Path,
+    name: str,
+    library: Library,
+    *,
+    higher_means: Direction | None,
+    threshold: float | None = None,
+    preprocessing: Mapping[str, Any] | None = None,
+    output: Mapping[str, Any] | None = None,
+) -> Listing:
+    """As `add_weights`. Unless given, the size is the model's, and mean and spread are ImageNet's."""
+    check_name(name)
+    scale = _scale(higher_means, threshold)
+    require("adding an ONNX model", ("onnxruntime",))
+    from specimen.detectors.onnx_detector import OnnxDetector, OnnxModel
+
+    if not model.is_file():
+        raise InputError(f"{model} is not a file")
+    with library.staging() as staged:
+        # Opened from the copy, so that a model which needs files beside it fails now and not at scoring.
+        opened = OnnxModel(Path(shutil.copyfile(model, staged / ONNX_FILE)))
+        takes_bytes = opened.dtype == np.uint8
+        steps = _steps({"size": opened.size, **(_UNCHANGED if takes_bytes else _IMAGENET)}, preprocessing)
+        if takes_bytes and {"mean": steps.mean, "std": steps.std} != _UNCHANGED:
+            raise InputError("the model takes bytes, which cannot be normalised; leave mean and std out")
+        if opened.size and opened.size != steps.input_size:
+            raise InputError(
+                "the model takes {}×{} pixels, not {}×{}".format(*opened.size, *steps.input_size)
+            )
+        record = Record(kind="onnx", preprocessing=steps, output=_output(output), **scale)
+        _try_out(lambda: OnnxDetector(Asset(name, "new", staged), record, opened))
+        return Listing(name, store(record, staged, name, library).version, record)
+
+
+def _scale(higher_means: Direction | None, threshold: float | None) -> dict[str, Any]:
+    if higher_means is None:
+        raise InputError("say what a higher score means: --higher-means attack, or --higher-means bona-fide")
+    own = checked(_Scale, "the score's settings", higher_means=higher_means, threshold=threshold)
+    return {"higher_means": own.higher_means, "threshold": our_threshold(own.threshold, own.higher_means)}
+
+
+def _steps(defaults: Mapping[str, Any], given: Mapping[str, Any] | None) -> Preprocessing:
+    chosen = {key: value for key, value in (given or {}).items() if value is not None}
+    if chosen.get("channels") == "bgr":
+        defaults = {**defaults, "mean": defaults["mean"][::-1], "std": defaults["std"][::-1]}
+    return checked(
+        Preprocessing, "the preprocessing", **{"interpolation": _AS_TORCHVISION, **defaults, **chosen}
+    )
+
+
+def _output(given: Mapping[str, Any] | None) -> Output:
+    return checked(Output, "the output's settings", **(given or {}))
+
+
+def _try_out(build: Callable[[], LocalDetector]) -> None:
+    """Runs the network once, so that a wrong setting shows now and not as a file of wrong scores."""
+    detector = build()
+    width, height = detector.steps.input_size
+    pixels = np.random.default_rng(0).integers(0, 256, (3, height, width, 3), np.uint8)
+    pixels[1:] = np.array([64, 224], np.uint8)[:, None, None, None]
+    try:
+        outputs = detector.forward(pixels).reshape(len(pixels), -1)
+    except Exception as error:  # whatever the user's network raises
+        raise InputError(f"the model fails on {width}×{height} pixels: {str(error)[-200:]}") from error
+    count, output = outputs.shape[1], detector.output
+    if (output.column or 0) >= count or (output.column is None and count > 2):
+        raise InputError(
+            f"the model has {count} outputs; name the score's with --column, from 0 to {count - 1}"
+        )
+    if not np.isfinite(outputs).all():
+        raise InputError("the model's outputs are not finite numbers")
+    within = ((outputs >= 0) & (outputs <= 1)).all()
+    if (
+        "kind" not in output.model_fields_set
+        and within
+        and (count == 1 or np.allclose(outputs.sum(1), 1, atol=1e-3))
+    ):
+        raise InputError(
+            "the model's outputs may be probabilities already; "
+            "say --output score if they are, or --output logits if they are not"
+        )

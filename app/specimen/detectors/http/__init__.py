@@ -1,0 +1,1 @@
+"""A vendor's detector, reached over HTTP."""

@@ -1,0 +1,1 @@
+"""All that needs torch. Import it only after `extra.require`."""
