@@ -1,3 +1,42 @@
-from specimen.cli.output import group
+"""`specimen audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from specimen.cli.output import Json, group, progress_bar, report, table
 
 app = group("")
+
+
+@app.command()
+def audit(
+    data: Annotated[Path, typer.Argument(help="A batch, a public data set, or a folder of labelled images.")],
+    as_json: Json = False,
+) -> None:
+    """Check a labelled set for shortcuts that give its classes away."""
+    from specimen.evaluation.audit import audit
+
+    with progress_bar("Reading") as progress:
+        found = audit(data, progress=progress)
+    rows = [
+        (
+            probe.probe,
+            "{:.2f} ({:.2f}–{:.2f})".format(probe.auc, *probe.interval) if probe.interval else "",
+            "LEAK" if probe.verdict == "leak" else probe.verdict,
+            probe.text,
+        )
+        for probe in found.probes
+    ]
+    lines = [
+        found.verdict,
+        f"Bona fide: {found.bona_fide:,}. Attacks: {found.attacks:,}. People: {found.people:,}.",
+        "",
+        table(("Probe", "AUC (95%)", "Verdict", ""), rows),
+        *([""] if found.leaks or found.remarks else []),
+    ]
+    for leak in found.leaks:
+        lines += [f"{leak.probe}: {leak.advice}", *(f"  {one} and {other}" for one, other in leak.examples)]
+    lines += [f"Note: {remark}." for remark in found.remarks]
+    report(as_json, found.model_dump(mode="json"), "\n".join(lines))
