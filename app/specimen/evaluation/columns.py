@@ -39,6 +39,11 @@ class Column:
         merged = Column.of(map(change, self.values))
         return Column(merged.values, merged.codes[self.codes])
 
+    def without_case(self) -> "Column":
+        """Texts that differ only in letter case become the first of them."""
+        first: dict[str, str] = {}
+        return self.mapped(lambda text: first.setdefault(text.casefold(), text))
+
     def where(self, test: Callable[[str], object]) -> Array:
         return np.fromiter(map(bool, map(test, self.values)), bool)[self.codes]
 
@@ -74,7 +79,7 @@ class Sheet:
 
 
 def read_sheet(path: Path, known: Collection[str]) -> Sheet:
-    stream = stream_table(read_limited(path, MAX_BYTES), path.name, known)
+    stream = stream_table(read_limited(path, MAX_BYTES), path.name, dict.fromkeys(known))
     places: list[dict[str, int]] = [defaultdict(count().__next__) for _ in stream.names]
     codes: list[list[int]] = [[] for _ in stream.names]
     numbers: list[int] = []

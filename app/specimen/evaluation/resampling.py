@@ -7,21 +7,19 @@ at a fixed threshold that is exactly the Clopper-Pearson interval, so it stays h
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from specimen.core.geometry import Array
 from specimen.core.randomness import stream
 from specimen.evaluation.metrics import APCER_LIMITS, Curve, Ladder, accepted, rejected
+from specimen.evaluation.results import Interval, Rate
 
 CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2
 _MOST_GROUPS = 1000
 _MOST_LEVELS = 800
 _BIN_GROWTH = 1.15
-
-Interval: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,9 @@ class Draws:
         high = np.quantile(self.high, 1 - TAIL, axis=1).max()
         return float(np.clip(low, 0, estimate)), float(np.clip(high, estimate, 1))
 
+    def rate(self, count: int, images: int) -> Rate:
+        return Rate(rate=count / images, interval=self.interval(count / images), count=count, images=images)
+
     def least_lead(self, other: "Draws", tail: float) -> float:
         """A lower bound on this less the other, which was drawn with the same weights."""
         tail /= len(self.low)
@@ -71,7 +72,9 @@ class Resampler:
         self._weights = rng.standard_exponential((resamples, min(known, _MOST_GROUPS)), np.float32)
         self._imaginary = rng.standard_exponential((2, resamples, 1))
 
-    def rates(self, chosen: Array, marked: Array, parts: Array | None = None, *, attack: bool) -> Draws:
+    def rates(
+        self, chosen: Array, marked: Array, parts: Array | None = None, *, attack: bool = False
+    ) -> Draws:
         """The share of the chosen images that are marked; with `parts`, a row for each part of them."""
         parts = np.zeros(len(chosen), int) if parts is None else parts
         number = int(parts.max()) + 1
@@ -80,6 +83,9 @@ class Resampler:
         extra = self._imaginary[int(attack)] * images
         hits, total = counts[:, 1::2], counts[:, ::2] + counts[:, 1::2] + extra
         return Draws((hits / total).T, ((hits + extra) / total).T)
+
+    def share(self, chosen: Array, marked: Array) -> Rate:
+        return self.rates(chosen, marked).rate(int(marked[chosen].sum()), len(chosen))
 
     def curves(self, ladder: Ladder, exact: Curve, bona_fides: Array, attacks: Array) -> "Curves":
         edges = _edges(exact, len(ladder.levels))

@@ -1,0 +1,35 @@
+"""Orders detectors that scored the same images, and says which differences are more than chance."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Literal
+
+from specimen.evaluation.performance import Judged
+from specimen.evaluation.resampling import TAIL
+from specimen.evaluation.results import Difference, Ranking
+
+
+def rank(judged: Sequence[Judged]) -> Ranking:
+    """By AVRank; but a detector that gives only verdicts has one operating point, so then by ACER."""
+    verdicts = any(one.performance.verdict_only for one in judged)
+    by: Literal["av_rank", "acer"] = "acer" if verdicts else "av_rank"
+    compared = ("acer", "apcer", "bpcer") if verdicts else ("av_rank", "eer", "auc", "acer")
+    order = sorted(judged, key=lambda one: (getattr(one.performance, by), one.performance.eer))
+    pairs = list(combinations(order, 2))
+    differences = [_difference(*pair, metric, TAIL / len(pairs)) for pair in pairs for metric in compared]
+    return Ranking(by=by, order=[one.performance.name for one in order], differences=differences)
+
+
+def _difference(first: Judged, second: Judged, metric: str, tail: float) -> Difference:
+    difference = getattr(first.performance, metric) - getattr(second.performance, metric)
+    ours, theirs = first.draws[metric], second.draws[metric]
+    low = max(-1, min(difference, ours.least_lead(theirs, tail)))
+    high = min(1, max(difference, -theirs.least_lead(ours, tail)))
+    return Difference(
+        first=first.performance.name,
+        second=second.performance.name,
+        metric=metric,
+        difference=difference,
+        interval=(low, high),
+        clear=low > 0 or high < 0,
+    )
