@@ -45,7 +45,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "grid": 3,
     },
 }
-_FROZEN = {"epochs": 100, "batch_size": 32, "learning_rate": 1e-3, "dropout": 0.2}
+_FROZEN = {"epochs": 20, "batch_size": 32, "learning_rate": 1e-5, "dropout": 0.0}
 _FINE_TUNED = {"epochs": 10, "batch_size": 16, "learning_rate": 1e-4, "dropout": 0.2}
 EQUAL_QUALITY = 75
 _TRANSFORMER = ("depth", "heads", "width", "feed_forward", "grid")

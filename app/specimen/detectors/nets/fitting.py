@@ -49,7 +49,7 @@ class Fit:
         assert settings.epochs and settings.batch_size
         self._model, self._load, self._settings, self._runner = model, load, settings, runner
         self._training, self._validation, self._batch_size = training, validation, settings.batch_size
-        self._attack, self._weight = _labels(training)
+        self._attack, self._weight = labels(training)
         self._steps_per_epoch = math.ceil(len(training) / settings.batch_size)
         self.steps = settings.epochs * self._steps_per_epoch
         self._refining = settings.arch == FEATURE_REFINEMENT
@@ -115,7 +115,7 @@ class Fit:
         logits = torch.cat(
             [self._logits(inputs) for inputs in self._load(chunks(self._validation, self._batch_size))]
         )
-        attack, weight = _labels(self._validation)
+        attack, weight = labels(self._validation)
         loss = float(_loss(logits, logits.new_tensor(attack), logits.new_tensor(weight))) / len(attack)
         if self._refining:
             self._plateau.step(loss)
@@ -149,7 +149,7 @@ class Fit:
         self._step, self._best, self._best_weights = state["step"], Best(**state["best"]), state["weights"]
 
 
-def _labels(examples: Sequence[Example]) -> tuple[Array, Array]:
+def labels(examples: Sequence[Example]) -> tuple[Array, Array]:
     """With weights that make the classes count alike, so that 0.5 is a fair threshold on any mix of them."""
     attack = np.array([example.attack for example in examples])
     return attack, 0.5 / np.where(attack, attack.mean(), 1 - attack.mean())

@@ -11,14 +11,15 @@ from safetensors.torch import save_file
 
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array
-from specimen.core.randomness import derive
+from specimen.core.randomness import derive, stream
 from specimen.detectors.interface import Progress
 from specimen.detectors.local import prepared
 from specimen.detectors.nets import backbones
 from specimen.detectors.nets.cache import FeatureCache
-from specimen.detectors.nets.fitting import Best, Fit, Load
+from specimen.detectors.nets.fitting import Best, Fit, Load, labels
 from specimen.detectors.nets.network import Backbone, Classifier, Network
 from specimen.detectors.nets.running import Runner
+from specimen.detectors.nets.starting import MAX_ROWS, standardise, start_from_ridge
 from specimen.detectors.preprocessing import prepare
 from specimen.detectors.record import WEIGHTS_FILE, Part, Record, Training
 from specimen.detectors.scoring import probe_of
@@ -130,8 +131,20 @@ class Trainer:
                     raise SpecimenError(f"{self._arch} gives features that are not finite numbers")
                 cache.add(batch, features)
                 advance(done := done + len(batch))
-            _standardise(network.classifier, map(cache.read, chunks(self._training, 256)))
+            self._start(network.classifier, cache)
             return fit.run(self._checkpoint(folder), lambda step: advance(done + tail * step // fit.steps))
+
+    def _start(self, classifier: Classifier, cache: FeatureCache) -> None:
+        standardise(classifier, map(cache.read, chunks(self._training, 256)))
+        if self._head.stages == "all":  # the papers' heads start from nothing
+            training, validation = (
+                _some(part, self._settings.seed) for part in (self._training, self._validation)
+            )
+            start_from_ridge(
+                classifier,
+                (cache.read(training), *labels(training)),
+                (cache.read(validation), *labels(validation)),
+            )
 
     def _fit(self, model: torch.nn.Module, load: Load) -> Fit:
         return Fit(model, load, self._training, self._validation, self._settings, self._runner)
@@ -145,21 +158,10 @@ class Trainer:
         return pixels
 
 
-def _standardise(classifier: Classifier, batches: Iterable[Array]) -> None:
-    """Cards of one template differ so little that a head on their raw features would hardly move."""
-    sums = np.sum(
-        [_moments(batch.reshape(-1, batch.shape[-1]).astype(np.float64)) for batch in batches], axis=0
-    )
-    mean = sums[1] / sums[0]
-    spread = np.sqrt((sums[2] / sums[0] - mean**2).clip(0))
-    # The floor keeps a channel that never varied in training from deciding alone when it does.
-    floor = 0.1 * np.median(spread[spread > 0]) if spread.any() else 1
-    classifier.centre.copy_(torch.from_numpy(mean))
-    classifier.spread.copy_(torch.from_numpy(spread + floor))
-
-
-def _moments(rows: Array) -> list[Array]:
-    return [(rows**power).sum(axis=0) for power in range(3)]
+def _some(examples: Sequence[Example], seed: int) -> list[Example]:
+    shuffled = [examples[index] for index in stream(seed, "start").permutation(len(examples))]
+    classes = ([one for one in shuffled if one.attack == attack] for attack in (False, True))
+    return [one for of_class in classes for one in of_class[: MAX_ROWS // 2]]
 
 
 def _on_change(progress: Progress, total: int) -> Callable[[int], None]:
