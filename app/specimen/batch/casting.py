@@ -8,6 +8,7 @@ from typing import Any
 
 from specimen.core.errors import InputError, Problem
 from specimen.core.randomness import derive
+from specimen.people.apart import invent_apart
 from specimen.people.person import AttributeConflict, Population, invent
 from specimen.people.portraits import Portrait, Portraits
 from specimen.people.values import printed, sources, template_values
@@ -63,10 +64,13 @@ class Casting:
         retries: Counter[str] = Counter()
         for _ in range(_TRIES):
             try:
-                person = invent(role.given, among, seed, retries)
+                if spec.imported:
+                    person = invent_apart(role.given, among, seed, retries, spec.imported)
+                else:
+                    person = invent(role.given, among, seed, retries)
+                attributes = person.attributes | template_values(spec, person.attributes, seed, retries)
             except AttributeConflict as error:
                 raise InputError("no such person", [Problem(str(error), column=error.attribute)]) from error
-            attributes = person.attributes | template_values(spec, person.attributes, seed, retries)
             problems: dict[str, Problem] = {}
             values, again = {}, set()
             for name, field in fields.items():

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from specimen.cli.output import Json, group, report, table
+from specimen.cli.output import Json, Name, group, progress_bar, report, table
 
-app = group("List, show, check and add templates.")
+app = group("List, show, check, add and import templates.")
 NameOrFolder = Annotated[str, typer.Argument(metavar="TEMPLATE", help="A template's name or folder.")]
 
 
@@ -76,3 +76,47 @@ def add(folder: Path, as_json: Json = False) -> None:
     try_out(add_template(folder, library, named=False), library)
     added = add_template(folder, library)
     report(as_json, summary(added), f"Added {added.asset.reference}.")
+
+
+@app.command("import")
+def import_(
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="Genuine samples, with VIA or COCO boxes.")],
+    name: Name,
+    title: Annotated[str | None, typer.Option(help="Default: its name.")] = None,
+    size_mm: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="WIDTH HEIGHT", help="Default: the standard format of the samples' shape."),
+    ] = None,
+    locale: Annotated[
+        list[str] | None, typer.Option(help="Of generated names. Default: the one most like the samples'.")
+    ] = None,
+    only: Annotated[str | None, typer.Option(help="The design to import, where DATA holds several.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a template from annotated samples, with their personal data erased."""
+    from specimen.batch.inspection import summary
+    from specimen.core.library import Library
+    from specimen.datasets import read_dataset
+    from specimen.tuning.importing import import_template
+
+    dataset = read_dataset(data)
+    remarks = list(dataset.remarks)
+    with progress_bar("Importing") as progress:
+        made = import_template(
+            dataset, name, Library(), title=title, size_mm=size_mm, locales=locale or (), only=only,
+            progress=progress, remark=remarks.append,
+        )  # fmt: skip
+    assert made.spec.imported
+    samples, folder = made.spec.imported.samples, made.asset.folder
+    rows = [
+        (key, field.kind, field.side, field.annotated_as or "(found)", list(field.box))
+        for key, field in made.spec.fields.items()
+    ]
+    lines = [
+        table(("Field", "Kind", "Side", "Annotated as", "Box"), rows),
+        *(f"Note: {remark}." for remark in remarks),
+        f"Imported {made.asset.reference} from {samples} samples. Look at its blank in {folder}",
+    ]
+    report(
+        as_json, summary(made) | {"samples": samples, "folder": folder, "remarks": remarks}, "\n".join(lines)
+    )

@@ -73,13 +73,13 @@ def read_date(text: str, order: DateOrder | None, latest: date) -> date:
     raise ValueError(f"'{text}' is not a date of the calendar between 1880 and 2200{how}")
 
 
-def format_date(day: date, pattern: str, months: Sequence[str] | None = None) -> str:
+def format_date(day: date, pattern: str, months: Sequence[str] | None = None, padded: bool = True) -> str:
     parts = {
         "YYYY": f"{day.year:04}",
         "YY": f"{day.year % 100:02}",
         "MMM": (months or MONTHS)[day.month - 1],
-        "MM": f"{day.month:02}",
-        "DD": f"{day.day:02}",
+        "MM": f"{day.month:02}" if padded else str(day.month),
+        "DD": f"{day.day:02}" if padded else str(day.day),
     }
     return _FORMAT_TOKEN.sub(lambda token: parts[token[0]], pattern)
 

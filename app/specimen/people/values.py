@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import partial
 from typing import Any
 
 from specimen.core.distributions import Distribution
 from specimen.core.randomness import derive, unit
 from specimen.people import mrz, names
+from specimen.people.apart import value_apart
 from specimen.people.dates import format_date
 from specimen.template.spec import (
     DATES,
@@ -25,20 +27,22 @@ _MRZ_SOURCES = ("document_number", "personal_number", "surname", "given_names")
 def template_values(
     spec: Spec, attributes: Mapping[str, Any], seed: int, retries: Mapping[str, int]
 ) -> dict[str, Any]:
-    """The template's own [values] that the person does not have yet."""
+    """The template's own [values] that the person does not have yet. Raises AttributeConflict."""
     made: dict[str, Any] = {}
     for name, maker in spec.values.items():
         if name in attributes:
             continue
-        if isinstance(maker, FakerValue):
-            made[name] = names.fake(
-                attributes["locale"], maker.faker, derive(seed, name, retries.get(name, 0))
-            )
-        elif isinstance(maker, Distribution):
-            made[name] = str(maker.draw(unit(seed, spec.name, name, retries.get(name, 0))))
-        else:
-            made[name] = maker
+        make = partial(_made, maker, spec.name, name, attributes["locale"], retries.get(name, 0))
+        made[name] = value_apart(name, make, seed, spec.imported) if spec.imported else make(seed)
     return made
+
+
+def _made(
+    maker: FakerValue | Distribution | str, template: str, name: str, locale: str, retry: int, seed: int
+) -> str:
+    if isinstance(maker, FakerValue):
+        return names.fake(locale, maker.faker, derive(seed, name, retry))
+    return str(maker.draw(unit(seed, template, name, retry))) if isinstance(maker, Distribution) else maker
 
 
 def date_attributes(spec: Spec) -> set[str]:
@@ -65,7 +69,7 @@ def printed(name: str, field: FieldSpec, spec: Spec, attributes: Mapping[str, An
     if isinstance(field, DateField):
         day = attributes[field.source or name]
         day = day if isinstance(day, date) else date.fromisoformat(day)
-        return _not_machine_readable(format_date(day, field.format, field.months))
+        return _not_machine_readable(format_date(day, field.format, field.months, field.padded))
     if isinstance(field, MrzField):
         holder = mrz.Holder(
             *(attributes[key] for key in ("surname", "given_names", "sex", "birth_date", "expiry_date")),

@@ -31,10 +31,8 @@ def artwork_size(spec: Spec, folder: Path, problems: list[Problem]) -> Size | No
     """The size that all of a template's pictures share."""
     sizes: dict[str, Size] = {}
     for side, files in spec.sides.items():
-        for role, name in (("artwork", files.artwork), ("overlay", files.overlay)):
+        for role, name in files.pictures.items():
             key = f"sides.{side}.{role}"
-            if name is None:
-                continue
             if (folder / name).is_symlink() or not (folder / name).is_file():
                 problems.append(Problem(f"{name} is not a plain file in the template's folder", column=key))
                 continue

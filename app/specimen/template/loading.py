@@ -44,7 +44,7 @@ def add_template(folder: Path, library: Library, *, named: bool = True) -> Templ
     if named and spec.name in bundled_names():
         raise InputError(f"'{spec.name}' is a bundled template; change the name in {SPEC_FILE}")
     with library.staging() as staged:
-        pictures = {name for side in spec.sides.values() for name in (side.artwork, side.overlay) if name}
+        pictures = {name for side in spec.sides.values() for name in side.pictures.values()}
         for name in {SPEC_FILE, *pictures}:
             shutil.copyfile(folder / name, staged / name)
         return _opened(library.add("templates", spec.name, staged, current=named))

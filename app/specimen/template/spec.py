@@ -55,6 +55,13 @@ class SideSpec(Strict):
     artwork: FileName
     overlay: FileName | None = None
     legend: tuple[int, int] | None = Field(None, description="Top left of the long legend's plate")
+    inpainted: FileName | None = Field(None, description="A mask: white where import made up the artwork")
+
+    @property
+    def pictures(self) -> dict[str, str]:
+        """The files that it names, by key."""
+        named = {"artwork": self.artwork, "overlay": self.overlay, "inpainted": self.inpainted}
+        return {key: name for key, name in named.items() if name}
 
 
 class _Field(Strict):
@@ -66,6 +73,7 @@ class _Field(Strict):
     box: Box
     parameters: dict[str, Choice] = Field({}, description="Defaults, by their short names")
     ranges: dict[str, tuple[float, float]] = Field({}, description="Narrower ranges for numeric parameters")
+    annotated_as: Text | None = Field(None, description="Its name in the samples' annotations")
 
 
 class _Line(_Field):
@@ -90,6 +98,7 @@ class DateField(_Line):
     source: Identifier | None = Field(None, description="The date attribute; default: its own name")
     format: Text = "DD.MM.YYYY"
     months: list[Text] | None = Field(None, min_length=12, max_length=12, description="Names for MMM")
+    padded: bool = Field(True, description="Whether DD and MM keep a leading zero")
 
 
 class MrzField(_Field):
@@ -139,6 +148,22 @@ KIND_DEFAULTS: dict[str, dict[str, Choice]] = {
 }
 
 
+class Shape(Strict):
+    """What the samples' values of one attribute look like."""
+
+    length: tuple[int, int]
+    words: int = Field(ge=1, description="At most")
+
+
+class Imported(Strict):
+    """What keeps generated values like the samples' values, and yet apart from them."""
+
+    samples: int = Field(ge=2)
+    identifying: list[Identifier] = Field(max_length=120, description="Attributes that must pass the sieve")
+    sieve: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]+$", min_length=64)]
+    shapes: dict[Identifier, Shape] = Field({}, max_length=120)
+
+
 class Spec(Strict):
     format_version: Literal[1]
     name: Annotated[str, StringConstraints(pattern=f"^{NAME.pattern}$")]
@@ -148,6 +173,7 @@ class Spec(Strict):
     thickness_mm: float = Field(0.76, ge=0.05, le=5)
     issuer: Issuer
     holder: Holder = Holder()
+    imported: Imported | None = None
     values: dict[Identifier, FakerValue | Distribution | Text] = Field({}, max_length=100)
     parameters: dict[str, Choice] = Field({}, description="Defaults for many fields, named as in a request")
     sides: dict[Side, SideSpec] = Field(min_length=1)
