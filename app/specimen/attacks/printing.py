@@ -10,7 +10,7 @@ from specimen.capture.noise import clouds, random_bytes
 from specimen.capture.subject import Panel, Subject, rounded
 from specimen.core.distributions import uniform, weighted
 from specimen.core.geometry import Array, Size
-from specimen.core.parameters import colour, number, option, rgb
+from specimen.core.parameters import number, option, pale, rgb
 from specimen.core.pixels import LEVELS, as_uint8, grey, resized, three
 
 _DPI = 600
@@ -19,7 +19,7 @@ _SHEET_MM = (210, 297)
 _TILE = 510
 # How much red, green and blue (rows) each of cyan, magenta and yellow (columns) absorbs. Real inks absorb
 # outside their own band too, which is what narrows the gamut.
-_INKS = np.array([[0.74, 0.14, 0.02], [0.2, 0.63, 0.07], [0.09, 0.24, 0.56]])
+_INKS = np.array([[0.74, 0.14, 0.02], [0.2, 0.63, 0.07], [0.09, 0.24, 0.57]])
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class PrintParameters:
     dot_gain: float = number(uniform(0.04, 0.16), 0, 0.3, "", "Growth of a 50% dot")
     banding: float = number(uniform(0.0, 0.5), 0, 1, "", "Stripes from the print head or drum")
     finish: str = option(weighted({"matte": 3, "glossy": 1}), ("matte", "glossy"), "Only glossy paper glares")
-    paper: str = colour(weighted({"#f6f6f8": 2, "#f4f1ea": 1, "#eff1f9": 1}), "Tone of the paper")
+    paper: str = pale(weighted({"#f6f6f8": 2, "#f4f1ea": 1, "#eff1f9": 1}), "Tone of the paper")
     mount: str = option(weighted({"cut": 2, "sheet": 1}), ("cut", "sheet"), "Cut out, or on its A4 sheet")
 
 

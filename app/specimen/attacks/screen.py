@@ -8,7 +8,7 @@ import numpy as np
 
 from specimen.capture.subject import Display, Panel, Subject, rounded
 from specimen.core.distributions import uniform, weighted
-from specimen.core.parameters import colour, integer, number, option, rgb
+from specimen.core.parameters import colour, integer, number, option, pale, rgb
 from specimen.core.pixels import LEVELS, as_uint8, resized
 
 # Width and height of the lit area as shares of the card's width as shown; the bezel's width; the corners.
@@ -29,7 +29,7 @@ class ScreenParameters:
     pixels: int = integer(uniform(520, 950), 420, 2000, "px", "Screen pixels across the card")
     gamma: float = number(uniform(0.85, 1.25), 0.6, 1.6, "", "Of the screen, against a correct one")
     backlight: float = number(uniform(0.02, 0.09), 0, 0.25, "", "Light that leaks through black")
-    white: str = colour(weighted({"#eaf2ff": 2, "#f6f9ff": 2, "#fff8ee": 1}), "The screen's white")
+    white: str = pale(weighted({"#eaf2ff": 2, "#f6f9ff": 2, "#fff8ee": 1}), "The screen's white")
     surround: str = colour(weighted({"#000000": 2, "#26282c": 1, "#f2f2f2": 2}), "The viewer's background")
     bands: float = number(uniform(0.0, 0.5), 0, 1, "", "Refresh bands from the rolling shutter")
     reflection: float = number(uniform(0.0, 0.6), 0, 1, "", "The room, mirrored in the glass")

@@ -1,7 +1,7 @@
 """The one way through: record → document → tampering → wear → legends → copy → capture → file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from specimen.attacks.forgery import Change, Forgery
@@ -63,7 +63,9 @@ def shots(plan: Plan, record: Record) -> Iterator[Shot]:
 
 
 def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change]]:
-    document = plan.press.render(plan.assets.templates[record.template], side, record.holder.content)
+    document = genuine = plan.press.render(
+        plan.assets.templates[record.template], side, record.holder.content
+    )
     changes: list[Change] = []
     for kind in record.attack:
         if isinstance(attack := plan.assets.attacks[kind], Tampering):
@@ -78,7 +80,9 @@ def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change
                 raise InputError(f"document {record.number}: {error}") from error
             document = forgery.document
     wear(document.pixels, record.settings["wear"], derive(record.seed, "wear", side))
-    document = with_legends(document)
+    # Placed by the genuine portrait, so that where a legend lies says nothing of the class.
+    legends = with_legends(replace(genuine, pixels=document.pixels)).legends
+    document = replace(document, legends=legends)
     resave(document.pixels, record.settings["resave"])
     return document, changes
 

@@ -10,7 +10,7 @@ from specimen.capture.noise import normal_levels, random_bytes
 from specimen.capture.subject import Picture, Subject, fill, lay, plain, seen, shade
 from specimen.core.distributions import Distribution, uniform
 from specimen.core.geometry import Array, Box, Size, bounds, frame, project, rotation, scaling, translation
-from specimen.core.parameters import colour, integer, number, option, rgb
+from specimen.core.parameters import colour, integer, number, option, pale, rgb
 from specimen.core.pixels import LEVELS, as_uint8, blend, blur, grey, reach
 
 PAGES_MM = {"a4": (210, 297), "letter": (215.9, 279.4), "legal": (215.9, 355.6), "a5": (148, 210)}
@@ -34,7 +34,7 @@ class ScanParameters:
     mrz_sharpness: float = number(0.4, 0, 2, "", "Further sharpening of the machine-readable zone")
     shadow: float = number(uniform(0.25, 0.6), 0, 1, "", "Depth of the shadow along the card's edge")
     lid: str = colour(Distribution(choice=["#f4f4f2", "#eceef0", "#f7f6f1", "#e8e8e6"]), "Tone of the lid")
-    paper: str = colour(Distribution(choice=["#ffffff", "#fdfbf6", "#fafcff"]), "What white scans as")
+    paper: str = pale(Distribution(choice=["#ffffff", "#fdfbf6", "#fafcff"]), "What white scans as")
 
 
 def scan(subject: Subject, settings: ScanParameters, rng: np.random.Generator) -> Picture:

@@ -1,7 +1,7 @@
 """Declares parameters.
 
-A group of parameters is a frozen dataclass whose fields are made by `number`, `integer`, `option`, `colour`
-or `custom`. Checking, drawing, the annotation and the reference page all derive from that declaration.
+A group of parameters is a frozen dataclass whose fields are made by `number`, `integer`, `option`, `colour`,
+`pale` or `custom`. Checks, draws, the annotation and the reference page all derive from that declaration.
 """
 
 import dataclasses
@@ -17,6 +17,7 @@ from specimen.core.errors import hint
 from specimen.core.randomness import unit
 
 Group = TypeVar("Group")
+_DARKEST_PALE = "#999999"
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,17 @@ def rgb(colour: str) -> tuple[int, int, int]:
     return red, green, blue
 
 
-def _hex_colour(text: str) -> str:
+def hex_colour(text: str) -> str:
     try:
         return "#{:02x}{:02x}{:02x}".format(*(min(level, 255) for level in rgb(text)))
     except ValueError:
         raise ValueError(f"'{text[:80]}' is not a colour; write it like #1a2b3c") from None
+
+
+def _pale_colour(text: str) -> str:
+    if min(rgb(written := _hex_colour(text))) < min(rgb(_DARKEST_PALE)):
+        raise ValueError(f"'{text[:80]}' is too dark for the legend; no channel may be below {_DARKEST_PALE}")
+    return written
 
 
 def _declare(parameter: Parameter) -> Any:
@@ -114,8 +121,13 @@ def option(default: str | Distribution, options: tuple[str, ...], about: str) ->
 
 
 def colour(default: str | Distribution, about: str) -> Any:
+    return _declare(Parameter("colour", default, about, options=("#000000", "#ffffff"), normalise=hex_colour))
+
+
+def pale(default: str | Distribution, about: str) -> Any:
+    """A colour that stands in for white, and so must be light enough for a legend to show on it."""
     return _declare(
-        Parameter("colour", default, about, options=("#000000", "#ffffff"), normalise=_hex_colour)
+        Parameter("colour", default, about, options=(_DARKEST_PALE, "#ffffff"), normalise=_pale_colour)
     )
 
 

@@ -19,6 +19,7 @@ from specimen.core.errors import hint
 from specimen.people.attributes import read_text
 
 _SCRIPT_LOCALES = {"CYRILLIC": "ru_RU", "GREEK": "el_GR", "ARABIC": "ar_AA"}
+_DEPRECATED = {"fr_QC"}
 _ONE_AT_A_TIME = threading.Lock()
 _PROVIDERS = [f"faker.providers.{name}" for name in ("person", "address", "company", "job")]
 
@@ -26,9 +27,8 @@ _PROVIDERS = [f"faker.providers.{name}" for name in ("person", "address", "compa
 @cache
 def locales() -> tuple[str, ...]:
     """Those that Faker has names for."""
-    return tuple(
-        sorted(m.name for m in pkgutil.iter_modules(faker.providers.person.__path__) if "_" in m.name)
-    )
+    modules = pkgutil.iter_modules(faker.providers.person.__path__)
+    return tuple(sorted({module.name for module in modules if "_" in module.name} - _DEPRECATED))
 
 
 def read_locale(text: str) -> str:
@@ -102,8 +102,9 @@ def _generator(locale: str) -> Any:
     for provider in generator.providers:
         # Some locales build their lists from sets, whose order changes with PYTHONHASHSEED.
         for name in dir(type(provider)):
-            values = getattr(type(provider), name, None)
-            if "name" in name and isinstance(values, list | tuple | set | dict) and _all_text(values):
+            values: Any = getattr(type(provider), name, None)
+            listed = isinstance(values, list | tuple | set) or ("name" in name and isinstance(values, dict))
+            if listed and _all_text(values):
                 setattr(provider, name, tuple(sorted(values)))
     return generator
 
