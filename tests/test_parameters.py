@@ -9,6 +9,7 @@ import pytest
 from benchmarks.ocr import read_lines, rectified
 
 import specimen
+from specimen.attacks.forgery import SAME
 from specimen.attacks.textures import add_textures
 from specimen.batch.stages import STAGES
 from specimen.core.library import Library
@@ -100,7 +101,7 @@ def test_each_parameter_changes_the_pixels_and_leaves_a_legend(tesseract, scope)
         if values == (-180, 180):  # the same direction
             values = (-180, 75)
         made = [image_with(scope, key, value) for value in values]
-        if len({image.pixels.tobytes() for image in made}) < len(set(values) - {"any"}):
+        if len({image.pixels.tobytes() for image in made}) < len(set(values) - {SAME}):
             idle.append(key)
         images |= {f"{key}={value}": image for value, image in zip(values, made, strict=True)}
     assert not idle

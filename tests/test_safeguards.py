@@ -1,4 +1,4 @@
-"""Safeguards 1 to 5. Tuning's are in tests/tuning; that legends outlast every parameter, in test_parameters."""
+"""Safeguards 1 to 5. See also test_parameters.py, and tests/tuning for 6 and 7."""
 
 import io
 
@@ -59,7 +59,7 @@ def test_tampering_and_wear_leave_the_legends_as_they_are(kind):
     for shot, _ in made(count=3, attacks={kind: 1}, parameters=worst):
         for legend, usual in zip(shot.document.legends, clean.document.legends, strict=True):
             assert np.array_equal(
-                shot.picture.pixels[legend.box.slices], clean.picture.pixels[usual.box.slices]
+                shot.document.pixels[legend.box.slices], clean.document.pixels[usual.box.slices]
             )
 
 

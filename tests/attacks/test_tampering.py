@@ -100,7 +100,7 @@ def test_strength_runs_from_subtle_to_crude():
         ):
             (change,) = shot.changes
             wrong = np.abs(
-                shot.picture.pixels.astype(int) - shot.document.template.blank("front").pixels
+                shot.document.pixels.astype(int) - shot.document.template.blank("front").pixels
             ).sum(axis=2)
             layer = shot.document.fields[change.field].layer
             wrong[layer.box.slices][layer.coverage > 0] = 0
@@ -124,4 +124,5 @@ def test_a_forgers_resave_is_recorded_and_the_same_for_both_classes():
 def test_neither_order_nor_headers_tell_the_classes_apart():
     images = list(specimen.images(count=40, attacks={"copy-move": 1}, paired=True))
     assert 10 <= sum(image.row["label"] == "attack" for image in images[::2]) <= 30
-    assert len({image.data[: image.data.index(b"\xff\xda")] for image in images}) == 1
+    headers = [image.data[: image.data.index(b"\xff\xda")] for image in images]
+    assert headers[::2] == headers[1::2]

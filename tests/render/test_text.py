@@ -52,7 +52,9 @@ def test_no_ink_falls_outside_a_quad(template, parameters):
     rows = [{"surname": "jÅf", "given_names": "Ẫŷ Qj"}, {"surname": "الحداد"}, {"sex": "M"}]
     sides = ["front"] if template == "utopia-passport" else ["front", "back"]
     for shot, described in made(templates=[template], rows=rows, parameters=parameters, sides=sides):
-        changed = (shot.picture.pixels != shot.document.template.blank(shot.document.side).pixels).any(axis=2)
+        changed = (shot.document.pixels != shot.document.template.blank(shot.document.side).pixels).any(
+            axis=2
+        )
         for part in (*described["fields"].values(), *described["legends"]):
             (left, top), _, (right, bottom), _ = np.array(part["quad"], int)
             assert not part.get("value") or changed[top:bottom, left:right].any()

@@ -101,4 +101,7 @@ def _captured(plan: Plan, record: Record, subject: Subject, view: View) -> Pictu
     if view == "scan":
         return scan(subject, record.settings["scan"], stream(seed))
     assert record.scene
-    return photograph(subject, plan.scenes.backdrop(record.scene.id), record.settings["mobile"], seed)
+    mobile = record.settings["mobile"]
+    return photograph(
+        subject, plan.scenes.backdrop(record.scene.id, (mobile.width, mobile.height)), mobile, seed
+    )

@@ -28,7 +28,7 @@ STAGES = {
         Scope.of("flat", FlatParameters),
         Scope.of("scan", ScanParameters),
         Scope.of("mobile", MobileParameters),
-        Scope.of("file.template", FileParameters),
+        Scope.of("file.template", FileParameters, {"quality": uniform(78, 90)}),
         Scope.of("file.scan", FileParameters),
         Scope.of("file.mobile", FileParameters, {"quality": uniform(82, 92)}),
     )

@@ -22,6 +22,7 @@ from specimen.core.parameters import rgb
 from specimen.core.pixels import as_uint8, blend, blur
 
 _WIDTH, _LENGTH = 18.0, 260.0
+_THICKENING = 1.2
 _PER_MM = 4
 _FURTHEST = 30.0
 _TRIES = 24
@@ -36,8 +37,12 @@ def add_finger(
     shape = _shape()
     legend = project(subject.to_table(), pose.legend.box.padded(12).quad)
     half = np.array(subject.size_mm) / 2
+    # It comes over the edge nearest the frame, since the hand that it belongs to is not drawn.
+    middles = project(pose.camera, half * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]))
+    gaps = np.minimum(middles, pose.size - middles).min(axis=1) / max(pose.size)
+    nearness = np.exp(-25 * np.abs(gaps))
     for _ in range(_TRIES):
-        edge = int(rng.choice(4, p=(0.4, 0.15, 0.4, 0.05)))  # right, bottom, left, top
+        edge = int(rng.choice(4, p=nearness / nearness.sum()))
         outward = rotation(90 * edge)[:2, 0]
         entry = half * (outward + np.abs(outward[::-1]) * rng.uniform(-0.7, 0.7))
         angle = 90 * (edge - 1) + rng.uniform(-30, 30)
@@ -63,7 +68,7 @@ def add_finger(
 def _shape() -> Array:
     """With its tip at the origin, pointing up; it thickens towards the hand."""
     shape = rounded((_WIDTH, _LENGTH), _WIDTH / 2 - 0.01, (0, _LENGTH / 2))
-    shape[:, 0] *= 0.92 + 0.55 * shape[:, 1] / _LENGTH
+    shape[:, 0] *= 0.92 + _THICKENING * shape[:, 1] / _LENGTH
     return shape
 
 
@@ -71,7 +76,7 @@ def _skin(colour: str, rng: np.random.Generator) -> Array:
     size = round(1.5 * _WIDTH * _PER_MM), 110 * _PER_MM
     y, x = np.mgrid[: size[1], : size[0]].astype(np.float32) / _PER_MM
     x -= 0.75 * _WIDTH
-    radius = _WIDTH / 2 * (0.92 + 0.55 * y / _LENGTH)
+    radius = _WIDTH / 2 * (0.92 + _THICKENING * y / _LENGTH)
     out = np.hypot(x, np.minimum(y - _WIDTH / 2, 0)) / radius
     light = 0.5 + 0.5 * np.sqrt(np.clip(1 - out**2, 0, 1)) + 0.015 * clouds(rng, size, 5, 4)
     for joint in (25, 52):

@@ -8,6 +8,7 @@ from specimen.capture.phone import MobileParameters
 from specimen.capture.subject import Subject, magnification
 from specimen.core.geometry import Array, Box, Size, between, project, rotation, scaling, translation
 from specimen.render.legend import Legend
+from specimen.scenes.quads import proportions
 
 MIN_CAPITALS = 8.0
 """Pixels; smaller letters cannot be read reliably."""
@@ -60,7 +61,7 @@ def aim(subject: Subject, settings: MobileParameters) -> Pose:
 
 def in_slot(subject: Subject, slot: Array, size: Size) -> Pose:
     """The pose of a document that was photographed at the quad `slot`. Ours keeps its own proportions."""
-    aspect = _aspect(slot, size)
+    aspect = float(proportions(slot, size)[0])
     width, height = subject.size_mm
     across = max(width, height * aspect)
     camera = between((Box(0, 0, 1, 1).quad - 0.5) * (across, across / aspect), slot)
@@ -120,10 +121,3 @@ def _best_legend(subject: Subject, camera: Array, size: Size) -> tuple[Legend, f
             (legend, legend.capitals * min(magnification(artwork, at) for at in legend.box.quad[:2]), inside)
         )
     return max(ranked, key=lambda entry: (entry[2], entry[1]))
-
-
-def _aspect(quad: Array, size: Size) -> float:
-    """The true proportions of a photographed rectangle, for a usual phone lens."""
-    focal = 27 / _FULL_FRAME_DIAGONAL * float(np.hypot(*size))
-    axes = np.diag([1 / focal, 1 / focal, 1]) @ between(Box(0, 0, 1, 1).quad, quad - np.array(size) / 2)
-    return float(np.linalg.norm(axes[:, 0]) / np.linalg.norm(axes[:, 1]))

@@ -99,7 +99,7 @@ def hex_colour(text: str) -> str:
 
 
 def _pale_colour(text: str) -> str:
-    if min(rgb(written := _hex_colour(text))) < min(rgb(_DARKEST_PALE)):
+    if min(rgb(written := hex_colour(text))) < min(rgb(_DARKEST_PALE)):
         raise ValueError(f"'{text[:80]}' is too dark for the legend; no channel may be below {_DARKEST_PALE}")
     return written
 
