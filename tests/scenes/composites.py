@@ -1,9 +1,14 @@
 """Photos of a made-up card on a generated surface, with everything about them known."""
 
+import json
+import subprocess
+
 import cv2
 import numpy as np
+from PIL import Image
 
 from specimen.core.geometry import Box, frame, project, rotation, scaling, translation, warp
+from specimen.core.images import encode_png
 from specimen.core.randomness import stream
 from specimen.scenes.generated import GeneratedScenes
 from specimen.scenes.textures.lettering import SANS, SANS_BOLD, TYPEWRITER, fill, ink, phrase, stamp
@@ -57,17 +62,28 @@ def card(rng, size=SIZES[0], paper=None):
     return pixels
 
 
-def photo(seed, style=None, *, document=True, size=(540, 960), blur=0.7, noise=2.0, light=None, paper=None):
+def photo(
+    seed,
+    style=None,
+    *,
+    document=True,
+    size=(540, 960),
+    blur=0.7,
+    noise=2.0,
+    light=None,
+    paper=None,
+    millimetres=None,
+):
     """The pixels, and the card's quad. `light` is a gain for each channel; left out, it is uneven."""
     rng = stream(seed, "composite")
     scenes = GeneratedScenes()
     surface = scenes.backdrop(scenes.choose({"style": style} if style else {}, seed, "test").id)
-    millimetres = SIZES[rng.random() < 0.35]
+    millimetres = millimetres or SIZES[rng.random() < 0.35]
     region, scale = Box(0, 0, *size), min(size) * rng.uniform(0.55, 0.82) / millimetres[0]
-    tilt = np.eye(3)
-    tilt[2, :2] = rng.normal(0, 0.07, 2) / millimetres[0]
-    centre = np.array(size) * (0.5 + rng.uniform(-1, 1, 2) * (0.04, 0.15))
-    camera = translation(*centre) @ scaling(scale, scale) @ tilt @ rotation(rng.normal(0, 7))
+    focal, tilt = 0.8 * max(size), cv2.Rodrigues(np.r_[rng.normal(0, 0.12, 2), 0])[0]
+    centre = np.array(size) * rng.uniform(-1, 1, 2) * (0.04, 0.15)
+    pinhole = np.c_[tilt[:, :2], np.r_[centre, focal] / scale] @ rotation(rng.normal(0, 7))
+    camera = translation(*np.array(size) / 2) @ scaling(focal, focal) @ pinhole
     pixels = warp(surface.texture, camera @ surface.placement, region, cv2.BORDER_WRAP).astype(np.float32)
     face = card(rng, millimetres, paper)
     pose = camera @ scaling(0.1, 0.1) @ translation(-face.shape[1] / 2, -face.shape[0] / 2)
@@ -82,3 +98,42 @@ def photo(seed, style=None, *, document=True, size=(540, 960), blur=0.7, noise=2
     pixels = cv2.GaussianBlur(pixels * np.float32(light), (0, 0), blur)
     pixels += rng.standard_normal(pixels.shape[:2], np.float32)[..., None] * noise
     return pixels.round().clip(0, 255).astype(np.uint8), project(pose, frame(face).quad)
+
+
+def save(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, quality=95)
+
+
+def via(quads, **attributes):
+    """A VIA 2 export with a `doc_quad` for each file name."""
+    return {
+        name: {
+            "filename": name,
+            "file_attributes": attributes,
+            "regions": [
+                {
+                    "shape_attributes": {
+                        "name": "polygon",
+                        "all_points_x": quad[:, 0].round().tolist(),
+                        "all_points_y": quad[:, 1].round().tolist(),
+                    },
+                    "region_attributes": {"field_name": "doc_quad"},
+                }
+            ],
+        }
+        for name, quad in quads.items()
+    }
+
+
+def marked(folder, photos):
+    """A folder of photos, given as name → (pixels, quad), with their corners in VIA."""
+    for name, (pixels, _) in photos.items():
+        save(folder / name, pixels)
+    (folder / "via.json").write_text(json.dumps(via({name: quad for name, (_, quad) in photos.items()})))
+    return folder
+
+
+def read(tesseract, pixels, mode=11):
+    command = [tesseract, "-", "-", "--psm", str(mode)]
+    return subprocess.run(command, input=encode_png(pixels), capture_output=True, check=True).stdout.decode()

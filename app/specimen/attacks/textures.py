@@ -126,7 +126,8 @@ def _without_slope(patch: Array) -> Array:
 
 
 def _shows_content(detail: Array) -> bool:
-    """Writing would be carried onto every card. Grain and moiré are even, and as often light as dark."""
-    usual, spread = np.median(np.abs(detail)), detail.std()
-    stands_out = np.count_nonzero(np.abs(detail) > max(6, 8 * usual)) > _SPECK
-    return bool(stands_out or (spread > 2 and abs(np.mean((detail / spread) ** 3)) > 0.7))
+    """Writing would be carried onto every card. Grain and moiré are even, mild, and as light as dark."""
+    (usual, strong), spread = np.percentile(np.abs(detail), (50, 99)), detail.std()
+    stands_out = np.count_nonzero(np.abs(detail) > max(10, 8 * usual)) > _SPECK
+    lopsided = spread > 2 and abs(np.mean((detail / spread) ** 3)) > 0.55
+    return bool(stands_out or lopsided or strong > _STRONGEST)

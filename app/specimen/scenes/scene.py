@@ -1,5 +1,6 @@
 """What a scene is, and what every collection of scenes offers."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
@@ -80,8 +81,12 @@ class Scenes(Protocol):
 
 def plain_tags(tags: Mapping[str, object]) -> dict[str, str]:
     """Tags in their one right form, without the blank ones."""
-    pairs = ((key.strip().lower(), str(value).strip().lower()) for key, value in tags.items())
+    pairs = ((_plain(key), _plain(str(value))) for key, value in tags.items())
     return {key: value for key, value in pairs if key and value}
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
 
 
 def tag_values(tagged: Iterable[Mapping[str, str]]) -> dict[str, tuple[str, ...]]:

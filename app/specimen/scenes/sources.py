@@ -1,5 +1,6 @@
 """The photos in a user's folder, and what its sub-folders, VIA files and table say about each."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -67,17 +68,22 @@ class _Files:
         self.all = files
         self._by_name: dict[str, list[str]] = {}
         for file in files:
-            self._by_name.setdefault(PurePosixPath(file).name, []).append(file)
+            self._by_name.setdefault(_plain(PurePosixPath(file).name), []).append(file)
 
     def named(self, name: str, beside: str) -> list[str]:
         """The photos that a file in the sub-folder `beside` may mean by a name or a path."""
         path = PurePosixPath(name.replace("\\", "/"))
-        files = self._by_name.get(path.name, [])
+        files = self._by_name.get(_plain(path.name), [])
         return (
             [file for file in files if file == str(beside / path)]
             or [file for file in files if file == str(path)]
             or files
         )
+
+
+def _plain(name: str) -> str:
+    """Windows and macOS tell names apart neither by case nor by how an accent is encoded."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _read_tags(path: Path, beside: str, files: _Files) -> dict[str, dict[str, str]]:
@@ -122,7 +128,7 @@ def _source(
         row,
     ):
         tags |= plain_tags({column_name(key): value for key, value in given.items()})
-    if tags.get("place") in _PLACES:
-        tags["place"] = _PLACES[tags["place"]]
+    if place := _PLACES.get(tags.get("place", "").rstrip(".")):
+        tags["place"] = place
     holds_document = _ANSWERS.get(tags.pop("document", ""))
     return Source(file, tags, annotation, holds_document)

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 
 from specimen.core.errors import InputError, Problem
 from specimen.core.files import read_limited
@@ -65,7 +66,7 @@ def _from_table(folder: Path, path: Path) -> list[Entry]:
     for row in table.rows:
         cells = _read_row(folder, row, headers, problems)
         if "file" in cells:
-            cells.setdefault("id", str(PurePosixPath(cells["file"]).with_suffix("")))
+            cells.setdefault("id", normalize("NFC", str(PurePosixPath(cells["file"]).with_suffix(""))))
         for name in ("file", "id"):
             if (
                 name in cells
@@ -102,11 +103,13 @@ def _read_row(folder: Path, row: Row, headers: dict[str, str], problems: list[Pr
 def _file_within(folder: Path, text: str) -> str:
     root = folder.resolve()
     try:
-        path = (root / text.replace("\\", "/")).resolve()
-        if not path.is_relative_to(root):
-            raise ValueError(f"'{text[:200]}' lies outside the folder; copy the file into it")
-        if path.is_file():
-            return path.relative_to(root).as_posix()
+        # macOS writes an accent in a file's name as a character of its own.
+        for name in (text, normalize("NFC", text), normalize("NFD", text)):
+            path = (root / name.replace("\\", "/")).resolve()
+            if not path.is_relative_to(root):
+                raise ValueError(f"'{text[:200]}' lies outside the folder; copy the file into it")
+            if path.is_file():
+                return path.relative_to(root).as_posix()
     except (OSError, RuntimeError):  # a name that is too long, or a loop of links
         pass
     raise ValueError(f"'{text[:200]}' is not a file in the folder")

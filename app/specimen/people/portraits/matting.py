@@ -8,9 +8,11 @@ import numpy as np
 from specimen.core.geometry import Array
 
 _WORKING = (168, 216)
+_SKULL = 61  # pixels across the tightest curve of a crown
+_BROWS = 0.38
 # Right halves of outlines, as shares of the frame: from the midline, and from the top.
 _CERTAIN = (
-    *((0, 0.15), (0.11, 0.17), (0.19, 0.25), (0.22, 0.36), (0.21, 0.52), (0.17, 0.68), (0.12, 0.8)),
+    *((0, 0.17), (0.11, 0.19), (0.19, 0.26), (0.22, 0.36), (0.21, 0.52), (0.17, 0.68), (0.12, 0.8)),
     *((0.17, 0.89), (0.4, 0.98), (0.4, 1)),
 )
 _USUAL = (
@@ -41,11 +43,21 @@ def cut_out(pixels: Array, reach: Array) -> Array:
 
 
 def _tidied(figure: Array) -> Array:
-    """One piece, without holes or thin spurs."""
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
-    figure = cv2.morphologyEx(figure.astype(np.uint8), cv2.MORPH_OPEN, disc)
+    """One piece, without holes. What sticks out of the round of a head is background."""
+    figure = _opened(figure.astype(np.uint8), 9)
+    crown = slice(round(_BROWS * len(figure)))
+    figure[crown] = _opened(cv2.morphologyEx(figure, cv2.MORPH_CLOSE, _disc(15)), _SKULL)[crown]
+    figure = cv2.medianBlur(figure, 11)
     contours, _ = cv2.findContours(figure, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(np.zeros_like(figure), [max(contours, key=cv2.contourArea)], 0, 1, cv2.FILLED)
+
+
+def _opened(figure: Array, diameter: int) -> Array:
+    return cv2.morphologyEx(figure, cv2.MORPH_OPEN, _disc(diameter))
+
+
+def _disc(diameter: int) -> Array:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
 
 
 def _feathered(figure: Array, pixels: Array) -> Array:

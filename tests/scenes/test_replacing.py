@@ -1,0 +1,126 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import specimen
+from scenes.composites import WORDS, marked, photo, read
+from specimen.core.geometry import between, overlap, project
+from specimen.scenes import Slot, open_scenes
+from specimen.scenes.erasing import erase
+from specimen.scenes.importing import add_scenes
+from specimen.scenes.measuring import measure
+from specimen.scenes.quads import rectified
+
+FULL = (1080, 1920)
+PLAIN = {"mobile.finger": 0, "mobile.glare": 0}
+
+
+@pytest.fixture
+def replaced(tmp_path, library):
+    """Makes one photo a scene, and gives images of it."""
+
+    def make(pixels, quad, **keys):
+        add_scenes(marked(tmp_path / "in", {"a.jpg": (pixels, quad)}), "mine", library)
+        return list(
+            specimen.images({"views": "mobile", "scenes": "mine", "count": 1, "parameters": PLAIN} | keys)
+        )
+
+    return make
+
+
+def quad_of(image, key="document_quad"):
+    return np.array(image.annotation[key])
+
+
+def pieces_of_old(text):
+    return {
+        word[i : i + 5] for word in WORDS for i in range(len(word) - 4) if word[i : i + 5] in text.upper()
+    }
+
+
+def test_nothing_of_the_old_document_can_be_read(replaced, library, tesseract):
+    pixels, quad = photo(0, "office", size=FULL, noise=0.5)
+
+    def seen(picture):
+        return pieces_of_old(read(tesseract, rectified(picture, quad, (900, 570), 60)))
+
+    assert len(seen(pixels)) >= 12
+    rows = [{"template": "utopia-id", "attack": "none"}, {"template": "utopia-passport", "attack": "print"}]
+    images = replaced(pixels, quad, rows=rows, count=2)
+    for picture in (open_scenes("mine", library).backdrop("a").pixels, *(image.pixels for image in images)):
+        assert not seen(picture)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 1000))
+def test_erasing_reads_no_pixel_of_the_document_even_from_loose_corners(seed):
+    rng = np.random.default_rng(seed)
+    pixels, quad = photo(seed, "oak", size=(270, 480))
+    other = cv2.fillConvexPoly(pixels.copy(), quad.round().astype(np.int32), (255, 0, 255))
+    slot = Slot(quad + rng.uniform(-3, 3, (4, 2)), np.ones((1, 1, 3)), 0.7, 2)
+    first, second = (erase(picture, slot, np.random.default_rng(0)) for picture in (pixels, other))
+    assert np.array_equal(first, second)
+
+
+def test_the_erased_place_continues_the_surface():
+    pixels, quad = photo(3, "beech", light=(1, 1, 1))
+    bare, _ = photo(3, "beech", light=(1, 1, 1), document=False)
+    erased = erase(pixels, measure(pixels, quad), np.random.default_rng(0))
+    difference = rectified(erased, quad, (6, 4)).astype(int) - rectified(bare, quad, (6, 4))
+    assert np.abs(difference).mean() < 12
+
+
+@pytest.mark.parametrize(("blur", "noise"), [(0.8, 2), (1.6, 6), (2.6, 1.5)])
+def test_light_blur_and_noise_are_measured(blur, noise):
+    light = (0.9, 0.7, 0.5)
+    slot = measure(*photo(0, "walnut", size=FULL, blur=blur, noise=noise, light=light, paper=(230,) * 3))
+    assert np.median(slot.light, axis=(0, 1)) == pytest.approx(light, abs=0.06)
+    assert (slot.blur, slot.noise) == pytest.approx((blur, noise), rel=0.3)
+
+
+def test_ours_takes_the_light_blur_and_noise_of_the_photo(replaced):
+    def ours(**conditions):
+        (image,) = replaced(*photo(0, "walnut", size=FULL, paper=(230,) * 3, **conditions))
+        return measure(image.pixels, quad_of(image))
+
+    clean, poor = ours(light=(1, 1, 1), blur=0.6, noise=0.5), ours(light=(0.9, 0.7, 0.5), blur=1.4, noise=6)
+    assert np.median(poor.light / clean.light, axis=(0, 1)) == pytest.approx((0.9, 0.7, 0.5), abs=0.07)
+    assert poor.blur > 1.4 * clean.blur and poor.noise > 2 * clean.noise
+
+
+@pytest.mark.parametrize(("template", "aspect"), [("utopia-id", 85.6 / 54), ("utopia-passport", 125 / 88)])
+def test_ours_lies_in_the_old_plane_with_its_own_proportions(replaced, template, aspect):
+    pixels, quad = photo(0, "walnut", size=FULL, millimetres=(85.6, 54))
+    (image,) = replaced(pixels, quad, templates=[template])
+    flat = project(between(quad, np.array([[0, 0], [85.6, 0], [85.6, 54], [0, 54]])), quad_of(image))
+    (width, rise), (lean, height) = flat[1] - flat[0], flat[3] - flat[0]
+    assert width / height == pytest.approx(aspect, rel=0.02) and max(abs(rise), abs(lean)) < 0.5
+    assert overlap(quad_of(image), quad) > 0.8
+    outside = np.s_[: int(quad_of(image)[:, 1].min()) - 60]
+    assert np.abs(image.pixels[outside].astype(int) - pixels[outside]).mean() < 3
+
+
+@pytest.mark.parametrize("size", [(1280, 960), (960, 1280), (1000, 1000), (240, 320)])
+def test_every_field_is_in_the_frame_whatever_the_photos_shape(replaced, size):
+    (image,) = replaced(*photo(4, "walnut", size=size))
+    assert image.pixels.shape == (1920, 1080, 3)
+    assert all(field["visible"] for field in image.annotation["fields"].values())
+    assert cv2.contourArea(quad_of(image).astype(np.float32), oriented=True) > 0, "it is mirrored"
+
+
+@pytest.mark.parametrize(
+    "conditions", [{"light": (0.08, 0.08, 0.08)}, {"light": (0.05, 0.05, 0.9)}, {"blur": 6}, {"noise": 30}]
+)
+def test_no_photo_makes_the_legend_illegible(replaced, tesseract, conditions):
+    (image,) = replaced(*photo(0, "walnut", size=FULL, **conditions))
+    legend = rectified(image.pixels, quad_of(image, "legend_quad"), (900, 44), 3)
+    assert "SPECIMEN" in read(tesseract, cv2.cvtColor(legend, cv2.COLOR_RGB2GRAY), 7)
+
+
+def test_a_screen_keeps_its_own_light(replaced):
+    dim = photo(0, "walnut", size=FULL, light=(0.5, 0.3, 0.2))
+    card, screen = (replaced(*dim, attacks=attacks)[0] for attacks in ({}, {"screen": 1}))
+    blue = [np.median(rectified(image.pixels, quad_of(image), (90, 60))[..., 2]) for image in (card, screen)]
+    assert blue[1] > 2 * blue[0]
