@@ -2,17 +2,15 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import orjson
 
 from specimen.batch.folder import MANIFEST, ROWS, WORK, Batch
 from specimen.batch.request import SPLITS
 from specimen.core.errors import InputError, Problem
 from specimen.core.files import read_limited
-from specimen.datasets.boxes import MAX_BYTES
-from specimen.datasets.model import Dataset, Item, Notes, Region
+from specimen.datasets.boxes import MAX_BYTES, batch_notes
+from specimen.datasets.model import Dataset, Item, Notes
 from specimen.datasets.paths import Folder
 
 
@@ -21,7 +19,7 @@ def read_batch(path: Path) -> Dataset | None:
     real = path.resolve()
     in_batch = real.name in SPLITS and ((real / ROWS).is_file() or (real.parent / WORK).is_dir())
     batch = Batch(real.parent if in_batch else path)
-    if not batch.finished:
+    if not (Folder(batch.folder).find(MANIFEST) and batch.finished):
         if (batch.folder / WORK / "order.json").is_file():
             raise InputError(f"{batch.folder} is an unfinished batch; run its `generate` command again")
         return None
@@ -53,9 +51,14 @@ def _items(folder: Folder, split: str) -> list[Item]:
             try:
                 row = orjson.loads(line)
                 name, label, attack = row.pop("file_name"), row.pop("label"), row.pop("attack")
-                if label not in ("bona_fide", "attack"):
-                    raise KeyError(label)
-                notes = partial(_notes, folder, row.pop("annotation"))
+                annotation = row.pop("annotation")
+                if (
+                    label not in ("bona_fide", "attack")
+                    or not (isinstance(attack, str) and isinstance(annotation, str))
+                    or any(isinstance(cell, list | dict) for cell in row.values())
+                ):
+                    raise TypeError
+                notes = partial(_notes, folder, annotation)
                 items.append(Item(folder.root / folder.locate(name), name, label, attack, split, row, notes))
             except FileNotFoundError as error:
                 problems.append(Problem(f"{error} is missing", number))
@@ -72,15 +75,6 @@ def _notes(folder: Folder, name: str) -> Notes:
     if (path := folder.find(name)) is None:
         raise InputError(f"the annotation {folder.root / name} is missing")
     try:
-        content = orjson.loads(read_limited(path, MAX_BYTES))
-        return Notes(
-            np.array(content["document_quad"], float),
-            {field: _region(entry) for field, entry in content["fields"].items()},
-            tuple(dict.fromkeys(change["field"] for change in content["tampered"])),
-        )
-    except (AttributeError, LookupError, TypeError, ValueError):
+        return batch_notes(orjson.loads(read_limited(path, MAX_BYTES)), str(path))
+    except orjson.JSONDecodeError:
         raise InputError(f"the annotation {path} is damaged") from None
-
-
-def _region(entry: dict[str, Any]) -> Region:
-    return Region(np.array(entry["quad"], float), entry["value"] or "", entry["kind"])

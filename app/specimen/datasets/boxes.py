@@ -1,6 +1,6 @@
-"""Boxes and values from VIA 2 and COCO files."""
+"""Boxes and values from VIA 2 and COCO files, and from a batch's annotations."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from specimen.core.errors import InputError
 from specimen.core.files import decode_text, parse_json, read_limited
 from specimen.core.geometry import Array
+from specimen.core.tables import column_name
 from specimen.datasets.model import Notes, Region
 from specimen.datasets.paths import Folder
 
@@ -49,7 +50,34 @@ class Boxes:
             except (AttributeError, LookupError, TypeError, ValueError):
                 # Without its cause, which can quote a value.
                 raise InputError(f"{name} has malformed regions; export it again as VIA 2 or COCO") from None
-        return marks
+        # A tool may keep the path that an image had on the annotator's computer.
+        bases = {image: image.rpartition("/")[2] for image in marks if _foreign(image)}
+        counts = Counter(bases.values())
+        return {base: marks[image] for image, base in bases.items() if counts[base] == 1} | marks
+
+
+def batch_notes(content: Any, name: str) -> Notes:
+    try:
+        return Notes(
+            np.array(content["document_quad"], float).reshape(4, 2),
+            {
+                field: Region(
+                    np.array(entry["quad"], float).reshape(4, 2), entry["value"] or "", entry["kind"]
+                )
+                for field, entry in content["fields"].items()
+            },
+            tuple(dict.fromkeys(change["field"] for change in content["tampered"])),
+        )
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise InputError(f"the annotation {name} is damaged") from None
+
+
+def _foreign(image: str) -> bool:
+    return image.startswith(("/", "../")) or ":/" in image
+
+
+def _keyed(attributes: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {column_name(key): value for key, value in (attributes or {}).items()}
 
 
 def _via(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
@@ -58,7 +86,7 @@ def _via(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
             continue
         regions, marks = entry["regions"], []
         for region in regions.values() if isinstance(regions, dict) else regions:
-            shape, attributes = region["shape_attributes"], region.get("region_attributes", {})
+            shape, attributes = region["shape_attributes"], _keyed(region.get("region_attributes"))
             name = next((str(attributes[key]) for key in _NAME_KEYS if attributes.get(key)), "")
             if shape["name"] == "rect":
                 marks.append(
@@ -71,7 +99,7 @@ def _via(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
 
 
 def _coco(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
-    categories = {category["id"]: str(category["name"]) for category in content.get("categories", ())}
+    categories = {str(category["id"]): str(category["name"]) for category in content.get("categories", ())}
     marks = defaultdict(list)
     for entry in content["annotations"]:
         outline = entry.get("segmentation")
@@ -79,9 +107,9 @@ def _coco(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
             quad = _quad(np.array(outline[0], float).reshape(4, 2))
         else:
             quad = _upright(*entry["bbox"])
-        attributes = entry | (entry.get("attributes") or {})
-        marks[entry["image_id"]].append((categories[entry["category_id"]], quad, attributes))
-    return ((image["file_name"], marks[image["id"]]) for image in content["images"])
+        attributes = entry | _keyed(entry.get("attributes"))
+        marks[str(entry["image_id"])].append((categories[str(entry["category_id"])], quad, attributes))
+    return ((image["file_name"], marks[str(image["id"])]) for image in content["images"])
 
 
 def _notes(marks: Iterable[_Mark]) -> Notes:

@@ -1,5 +1,6 @@
 """A folder of images with a table of labels, or with one table for each split."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ _SUBJECT = ("subject", "subject_id", "person_id", "identity")
 _KNOWN = dict.fromkeys(
     ("file_name", "label", *_KIND, *_FILE, *_LABEL, *_SPLIT, *_SUBJECT, *sorted(FLAG_COLUMNS))
 )
+_NOTHING = frozenset({"n/a", "na", "nan", "null", "-", "–"})
 _NO_FILE_COLUMN = "has no column that names the images; call it file_name"
 
 
@@ -92,7 +94,7 @@ def read_listed(folder: Folder, tables: Mapping[str, Table], images: list[str], 
         if problems:
             raise InputError(f"{table_name} has bad rows", sorted(problems, key=lambda p: p.row or 0))
     others = len(set(images) - {item.file_name for item in items})
-    remarks = (f"{others:,} images that no row names are left out",) if others else ()
+    remarks = (f"images left out, since no row names them: {others:,}",) if others else ()
     return Dataset(folder.root, "csv", items, remarks=remarks)
 
 
@@ -130,7 +132,7 @@ class _Header:
                 except ValueError as error:  # said once, not for every row
                     raise InputError(f"the column {named[0]} of {table.name} {error}") from None
         file, split, subject = (_first(names, table) for names in (_FILE, _SPLIT, _SUBJECT))
-        used = {file, *labels, kind, split, subject, "file_name", "label", "attack"}
+        used = {file, *labels, kind, split, subject, "file_name", "label", "attack", "annotation"}
         return cls(file, tuple(labels), kind, split, subject, frozenset(used))
 
     def classes(
@@ -139,6 +141,8 @@ class _Header:
         """The row's label and kind of attack. What its folder says only fills gaps."""
         said: set[Label] = set()
         kind = read_kind(row.cells[self.kind]) if self.kind in row.cells else None
+        if row.cells.get(self.kind, "").lower() in _NOTHING:
+            kind = None if self.labels else NONE
         for column in self.labels:
             if cell := row.cells.get(column):
                 try:
@@ -170,7 +174,7 @@ class _Finder:
         self._folder = folder
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for name in images:
-            for key in {name.rpartition("/")[2].casefold(), stem(name).casefold(), name.casefold()}:
+            for key in {_folded(name.rpartition("/")[2]), _folded(stem(name)), _folded(name)}:
                 self._by_name[key].append(name)
 
     def locate(self, row: Row, column: str, directory: str, problems: list[Problem]) -> str | None:
@@ -194,13 +198,17 @@ class _Finder:
             except FileNotFoundError:
                 continue
         found = [
-            n for n in self._by_name.get(cell.replace("\\", "/").casefold(), ()) if n.startswith(directory)
+            n for n in self._by_name.get(_folded(cell.replace("\\", "/")), ()) if n.startswith(directory)
         ]
         if len(found) > 1:
             raise ValueError(f"could be any of {len(found)} images; give the path from the folder")
         if not found:
             raise FileNotFoundError(cell)
         return self._folder.locate(found[0])
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _first(names: Sequence[str], table: Table) -> str:

@@ -66,4 +66,4 @@ def _split(match: re.Match[str]) -> str | None:
 def _checked(folder: Folder, items: list[Item], images: list[str]) -> tuple[str, ...]:
     folder.check([item.file_name for item in items])
     others = len(images) - len(items)
-    return (f"{others:,} images that are not named as the rest are left out",) if others else ()
+    return (f"images left out, since they are not named as the rest: {others:,}",) if others else ()

@@ -47,7 +47,7 @@ def read_sidtd(folder: Folder, images: list[str]) -> Dataset | None:
         notes = partial(_notes, sheet, aliases, tampered)
         items.append(Item(folder.root / name, name, label, attack, split, columns | more, notes))
     others = len(images) - len(items)
-    remarks = (f"{others:,} images outside Images/reals and Images/fakes are left out",) if others else ()
+    remarks = (f"images left out, outside Images/reals and Images/fakes: {others:,}",) if others else ()
     return Dataset(folder.root, "sidtd", items, remarks=remarks)
 
 
