@@ -1,5 +1,6 @@
 """A folder of images with a table of labels, or with one table for each split."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -86,7 +87,7 @@ def read_listed(folder: Folder, tables: Mapping[str, Table], images: list[str], 
             label, attack, split = told_by_path(name or "")
             if header.labels or header.kind:
                 label, attack = header.classes(row, label, attack, problems)
-            split = row.cells.get(header.split, "").lower() or _split_of(table_name) or split
+            split = _folded(row.cells.get(header.split, "")).rstrip(".") or _split_of(table_name) or split
             if name:
                 items.append(
                     Item(folder.root / name, name, label, attack, split, header.rest(row), notes.of(name))
@@ -162,8 +163,10 @@ class _Header:
         columns: Columns = {column: cell for column, cell in row.cells.items() if column not in self.used}
         if self.subject in row.cells:
             columns["subject"] = row.cells[self.subject]
-        if (age := row.cells.get("age", "")).isdecimal() and len(age) < 4:
-            columns["age"] = int(age)
+        if age := re.fullmatch(r"(\d{1,3})([.,]0*)?", row.cells.get("age", "")):
+            columns["age"] = int(age[1])
+        elif row.cells.get("age", "").lower() in _NOTHING:
+            del columns["age"]
         return columns
 
 
@@ -208,7 +211,7 @@ class _Finder:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _first(names: Sequence[str], table: Table) -> str:

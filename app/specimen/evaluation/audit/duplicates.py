@@ -19,7 +19,7 @@ _DIMENSIONS, _TREES, _LEAF = 64, 6, 48
 _CHUNK = 4096
 _LONG_SIDE = 800
 # In grey levels.
-_LEAST_CONTRAST, _THUMBNAIL_GAP, _SPOT_GAP = 8, 7, 16
+_LEAST_CONTRAST, _THUMBNAIL_GAP, _SPOT_GAP = 8, 16, 24
 
 
 def repeats(readings: Sequence[Reading]) -> list[tuple[int, int]]:

@@ -34,7 +34,7 @@ class Background:
 
 def reduced(image: Image.Image, path: Path, size: tuple[int, int]) -> Array:
     """The image upright as RGB, squeezed to a size. A JPEG is decoded no larger than that needs."""
-    drafted = image.draft(None, size)
+    drafted = image.draft(None, (2 * size[0], 2 * size[1]))  # any smaller would alias
     if drafted is None:
         return np.asarray(Image.fromarray(read_rgb(path)).resize(size, Image.Resampling.BILINEAR))
     small = image.resize(size, Image.Resampling.BILINEAR, box=drafted[1])
