@@ -89,9 +89,9 @@ def invent(given: Mapping[str, Any], among: Population, seed: int, retries: Mapp
         ("birth_place", "city"),
     ):
         if attribute not in known:
-            attributes[attribute] = names.fake(
-                locale, method, derive(seed, attribute, retries.get(attribute, 0))
-            )
+            own = derive(seed, attribute, retries.get(attribute, 0))
+            listed = among.holder.places if attribute == "birth_place" else ()
+            attributes[attribute] = listed[own % len(listed)] if listed else names.fake(locale, method, own)
     if "given_names" not in known and "given_names" not in retries and unit(seed, "second name") < 0.25:
         second = names.fake(locale, f"first_name{suffix}", derive(seed, "second name"))
         attributes["given_names"] += f" {second}" if second != attributes["given_names"] else ""

@@ -45,6 +45,7 @@ class Holder(Strict):
     locales: list[str] = Field(["en_GB"], min_length=1, max_length=100)
     ages: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(le=120)]] = (18, 80)
     validity_years: int = Field(10, ge=1, le=50)
+    places: list[Text] = Field([], max_length=1000, description="Places of birth; by default, Faker's towns")
 
 
 class FakerValue(Strict):
