@@ -8,14 +8,18 @@ import cv2
 import numpy as np
 
 from specimen.core.geometry import Array, Box, frame
-from specimen.core.parameters import custom, number, rgb
+from specimen.core.parameters import custom, hex_colour, integer, number, option, rgb
 from specimen.core.pixels import blend, blur
 from specimen.render.document import Content, Document, Press, Printed
 from specimen.render.layer import Layer, clipped, paint
 from specimen.template.fonts import bundled_fonts
-from specimen.template.parameters import TextParameters
+from specimen.template.parameters import TextParameters, font_name
 
-ANY = "any"
+ANY, SAME = "any", "same"
+
+
+def _ink(text: str) -> str:
+    return SAME if text.lower() == SAME else hex_colour(text)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,11 @@ class AttackParameters:
 @dataclass(frozen=True)
 class TamperParameters:
     field: str = custom(ANY, ("surname", "birth_date"), str.lower, "The text field to change, or `any`")
+    font: str = custom(ANY, ("Noto Serif", "Roboto Mono"), font_name, "The forger's font, or `any` other")
+    weight: int = integer(0, 0, 900, "", "Its weight; 0 is the field's own")
+    slant: str = option(SAME, (SAME, "upright", "italic"), "Its slant")
+    size: float = number(1, 0.6, 1.4, "×", "Its size before any error, against the field's")
+    ink: str = custom(SAME, ("#000000", "#606060"), _ink, "Its colour before any error, or `same`")
     size_error: float = number(0.22, 0, 0.5, "", "Greatest error of font size, at full strength")
     position_error: float = number(6, 0, 12, "px", "Greatest error of position, at full strength")
     tone_error: float = number(30, 0, 80, "levels", "Greatest error of ink or paper tone, at full strength")
@@ -95,9 +104,19 @@ class Forgery:
 
     def imitate(self, style: TextParameters, font: str) -> TextParameters:
         """The typography of someone who matches a field by eye."""
-        shift, scale = self.error(self.settings.tone_error), 1 + self.error(self.settings.size_error)
-        ink = "#{:02x}{:02x}{:02x}".format(*(min(255, abs(round(level + shift))) for level in rgb(style.ink)))
-        return replace(self.misplaced(style), font=font, size=round(style.size * scale, 2), ink=ink)
+        asked = self.settings
+        shift, scale = self.error(asked.tone_error), asked.size * (1 + self.error(asked.size_error))
+        levels = rgb(style.ink if asked.ink == SAME else asked.ink)
+        if asked.font.lower() != ANY:  # a font that is named is set as it comes
+            font, style = asked.font, replace(style, width=1, spacing=0, stroke=0)
+        return replace(
+            self.misplaced(style),
+            font=font,
+            weight=asked.weight or style.weight,
+            slant=style.slant if asked.slant == SAME else asked.slant,
+            size=round(style.size * scale, 2),
+            ink="#{:02x}{:02x}{:02x}".format(*(min(255, abs(round(level + shift))) for level in levels)),
+        )
 
     def misplaced(self, style: Any) -> Any:
         dx, dy = self.error(self.settings.position_error), 0.6 * self.error(self.settings.position_error)

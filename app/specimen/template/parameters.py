@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from specimen.core.parameters import colour, custom, integer, number, option
 
 
-def _font_name(name: str) -> str:
+def font_name(name: str) -> str:
     if not 0 < len(name) <= 100:
         raise ValueError("a font's name has 1 to 100 characters")
     return name
@@ -20,7 +20,7 @@ class Placed:
 
 @dataclass(frozen=True)
 class TextParameters(Placed):
-    font: str = custom("Noto Sans", ("Noto Serif", "Roboto Mono"), _font_name, "Font family")
+    font: str = custom("Noto Sans", ("Noto Serif", "Roboto Mono"), font_name, "Font family")
     weight: int = integer(400, 100, 900, "", "Weight; a family without it gives its nearest")
     slant: str = option("upright", ("upright", "italic"), "Italic is slanted where a family has none")
     size: float = number(30, 8, 200, "px", "Height of the em; text too large for its box shrinks to fit")

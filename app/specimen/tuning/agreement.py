@@ -1,0 +1,101 @@
+"""How well a set of twins agrees with its samples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import BaseModel, Field
+from scipy.stats import binomtest
+
+from specimen.core.geometry import Array
+from specimen.detectors import Detector
+from specimen.tuning.judging import Pair
+
+Interval = tuple[float, float]
+_RESAMPLINGS = 2000
+
+
+class Agreement(BaseModel):
+    """Each dictionary but `intervals` is by detector. A figure that cannot be had is null."""
+
+    samples: int
+    attacks: int
+    match_artifacts: bool
+    field_ssim: float | None = Field(
+        description="Mean grey SSIM of the annotated text boxes of genuine cards"
+    )
+    ssim: float = Field(description="Of the whole card")
+    shared_ssim: float = Field(description="Without faces, signatures, barcodes and legends")
+    colour_difference: float = Field(description="Mean CIE76 ΔE of the same area")
+    consistency: dict[str, float | None] = Field(
+        description="The share of twins that get their sample's verdict"
+    )
+    score_gap: dict[str, float | None] = Field(
+        description="Mean distance of a twin's score from its sample's"
+    )
+    accuracy: dict[str, float | None] = Field(description="On the samples")
+    twin_accuracy: dict[str, float | None]
+    unanswered: dict[str, int] = Field(description="Pairs that lack a score")
+    intervals: dict[str, Interval] = Field(description="95%, by figure: `ssim`, `consistency.NAME`")
+
+
+class Verdicts:
+    """One detector's, where it scored the sample. A twin that it did not score disagrees."""
+
+    def __init__(self, pairs: Sequence[Pair], detector: Detector) -> None:
+        self.pairs = [pair for pair in pairs if pair.scores[detector.name] is not None]
+        self.own = np.array([pair.scores[detector.name] for pair in self.pairs], float)
+        twins = np.array([pair.twin_scores[detector.name] for pair in self.pairs], float)
+        attack, self.answered = np.array([pair.label == "attack" for pair in self.pairs]), np.isfinite(twins)
+        self.agree = ((self.own >= detector.threshold) == (twins >= detector.threshold)) & self.answered
+        self.right = (self.own >= detector.threshold) == attack
+        self.twin_right = ((twins >= detector.threshold) == attack) & self.answered
+        self.gaps = np.abs(self.own - twins)
+
+
+def agreement(pairs: Sequence[Pair], detectors: Sequence[Detector], match_artifacts: bool) -> Agreement:
+    verdicts = {detector.name: Verdicts(pairs, detector) for detector in detectors}
+    measured = {
+        "field_ssim": [(pair.person, value) for pair in pairs for value in pair.looks.field_ssims],
+        **{
+            name: [(pair.person, getattr(pair.looks, name)) for pair in pairs]
+            for name in ("ssim", "shared_ssim", "colour_difference")
+        },
+    }
+    gaps = {
+        name: [(pair.person, gap) for pair, gap in zip(v.pairs, v.gaps, strict=True) if np.isfinite(gap)]
+        for name, v in verdicts.items()
+    }
+    spreads = measured | {f"score_gap.{name}": values for name, values in gaps.items()}
+    intervals = {name: interval for name, values in spreads.items() if (interval := _over_people(values))}
+    for name, v in verdicts.items():
+        if v.pairs:
+            wilson = binomtest(int(v.agree.sum()), len(v.pairs)).proportion_ci(method="wilson")
+            intervals[f"consistency.{name}"] = round(float(wilson.low), 4), round(float(wilson.high), 4)
+    return Agreement.model_validate({
+        "samples": len(pairs),
+        "attacks": sum(pair.label == "attack" for pair in pairs),
+        "match_artifacts": match_artifacts,
+        **{name: _mean([value for _, value in values]) for name, values in measured.items()},
+        "consistency": {name: _mean(v.agree) for name, v in verdicts.items()},
+        "score_gap": {name: _mean([gap for _, gap in values]) for name, values in gaps.items()},
+        "accuracy": {name: _mean(v.right) for name, v in verdicts.items()},
+        "twin_accuracy": {name: _mean(v.twin_right) for name, v in verdicts.items()},
+        "unanswered": {name: len(pairs) - int(v.answered.sum()) for name, v in verdicts.items()},
+        "intervals": intervals,
+    })  # fmt: skip
+
+
+def _mean(values: Sequence[float] | Array) -> float | None:
+    return round(float(np.mean(values)), 6) if len(values) else None
+
+
+def _over_people(values: Sequence[tuple[str, float]]) -> Interval | None:
+    """A bootstrap of the mean. People are drawn whole, since a card and its forgeries are much alike."""
+    people, whose = np.unique([person for person, _ in values], return_inverse=True)
+    if len(people) < 3:
+        return None
+    sums, counts = np.bincount(whose, [value for _, value in values]), np.bincount(whose)
+    rng = np.random.default_rng(0)
+    draws = (rng.integers(len(people), size=len(people)) for _ in range(_RESAMPLINGS))
+    low, high = np.percentile([sums[drawn].sum() / counts[drawn].sum() for drawn in draws], (2.5, 97.5))
+    return round(float(low), 4), round(float(high), 4)

@@ -1,0 +1,110 @@
+"""Finds each field's font and typography: a glance at every face, then least squares on the likeliest."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from operator import attrgetter
+
+from specimen.core.scopes import Choices, Scope
+from specimen.template.fonts import Fonts
+from specimen.template.parameters import TextParameters
+from specimen.template.spec import LineField
+from specimen.tuning.choices import Parameters, usual
+from specimen.tuning.fitting.developing import Developed
+from specimen.tuning.fitting.lines import STEPS, Crop, Lines, Match
+from specimen.tuning.samples import Sample
+from specimen.tuning.twins import Twins
+
+_CROPS = 8
+_LIKELY = 7
+_SAME_FAMILY = 1.12
+"""A card has few fonts, so one that another field uses wins unless it misses this much more."""
+_SOFTEST_UNSEEN = 0.38
+"""A Gaussian below this width hardly changes a pixel, and JPEG alone looks like one."""
+_HOPELESS = 0.75
+by_miss = attrgetter("miss")
+
+
+def fit_text(
+    samples: Mapping[Sample, Developed], twins: Twins, fixed: Choices
+) -> Iterator[tuple[str, Parameters | None]]:
+    """Each field with a value in some sample, and its parameters: None where no font explains the ink."""
+    template, found = twins.template, {}
+    for name, field in template.spec.fields.items():
+        if isinstance(field, LineField) or field.kind == "mrz":
+            # Genuine cards first, and each person once before anyone twice.
+            usable = [s for s in samples if name in s.values and s.intact(name) and _whole(s.values[name])]
+            order = sorted(
+                usable,
+                key=lambda s: (bool(s.attack), sum(o.person == s.person for o in usable[: usable.index(s)])),
+            )
+            blank = template.blank(field.side)
+            crops = [Crop(s.values[name], s.boxes[name], samples[s], blank) for s in order[:_CROPS]]
+            if crops := [crop for crop in crops if crop.shows_ink]:
+                found[name] = crops
+    chosen: list[TextParameters] = []
+    for name in sorted(found, key=lambda name: -len(set("".join(crop.value for crop in found[name])))):
+        scope = template.scopes[name]
+        free = {key: p for key, p in scope.parameters.items() if _is_free(scope, key, fixed)}
+        lines = Lines(found[name], template.spec.fields[name], free, twins.press)
+        best = _best(lines, usual(scope, fixed), chosen)
+        if best.miss > _HOPELESS:
+            yield name, None
+            continue
+        style = replace(best.style, ink=lines.ink(best.style))
+        chosen.append(style)
+        if style.softness < _SOFTEST_UNSEEN:
+            style = replace(style, softness=0)
+        yield name, {
+            f"{scope.name}.{key}": round(getattr(style, key), 3) if key in STEPS else getattr(style, key)
+            for key in free
+        }  # fmt: skip
+
+
+def faces(style: TextParameters, fonts: Fonts, free: Collection[str]) -> list[TextParameters]:
+    """The style in every family and weight that it may take."""
+    families = [family for family in fonts.families.values() if family.kind != "handwriting"]
+    return [
+        replace(style, font=family.name, weight=weight)
+        for family in (families if "font" in free else [fonts.family(style.font)])
+        if "font" not in free or family.faces[0].characters.issuperset("Aa1")
+        for weight in (sorted({face.weight for face in family.faces}) if "weight" in free else [style.weight])
+    ]
+
+
+def _best(lines: Lines, given: TextParameters, chosen: Sequence[TextParameters]) -> Match:
+    plain = {"width": 1, "spacing": 0, "stroke": 0, "softness": 0.45, "slant": "upright"}
+    start = replace(given, **{key: value for key, value in plain.items() if key in lines.free})  # type: ignore[arg-type]
+    few = lines.first(2 if len(lines.crops[0].value) < 30 else 1)
+    candidates = faces(start, lines.press.fonts, lines.free)
+    if "slant" in lines.free:
+        slanted = [few.roughly(few.placed(replace(start, slant=s), 0.5)) for s in ("upright", "italic")]
+        if slanted[1].miss < 1.15 * slanted[0].miss:
+            candidates += [replace(style, slant="italic") for style in candidates]
+    glances = sorted(
+        (
+            min((few.roughly(few.placed(style, share)) for share in (0, 1)), key=by_miss)
+            for style in candidates
+        ),
+        key=by_miss,
+    )
+    known = {(style.font, style.weight) for style in (*chosen, given)}
+    likely = [
+        m for rank, m in enumerate(glances) if rank < _LIKELY or (m.style.font, m.style.weight) in known
+    ]
+
+    def handicapped(match: Match) -> float:
+        return match.miss / (_SAME_FAMILY if any(match.style.font == style.font for style in chosen) else 1)
+
+    closer = sorted((few.refined(match.style, 5) for match in likely), key=handicapped)
+    rivals = [match for match in closer[:3] if handicapped(match) <= 1.3 * handicapped(closer[0])]
+    return min((lines.refined(match.style, 9) for match in rivals), key=handicapped)
+
+
+def _is_free(scope: Scope, name: str, fixed: Choices) -> bool:
+    parameter = scope.parameters[name]
+    return not fixed.keys() & scope.keys(name) and (not parameter.numeric or parameter.low < parameter.high)
+
+
+def _whole(value: str) -> bool:
+    """A zone's rows have one length."""
+    return len(set(map(len, value.split("\n")))) == 1

@@ -1,0 +1,67 @@
+"""What a user can ask of a tuning, and of a measurement."""
+
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from specimen.batch.request import View
+from specimen.core.distributions import Choice, Scalar, Strict
+from specimen.core.errors import InputError, problems_of
+
+MAX_DETECTORS = 16
+Search = Literal["bayes", "hyperband"]
+Values = Annotated[list[Scalar], Field(max_length=1000)]
+_Weight = Annotated[float, Field(ge=0, le=1e6)]
+_VIEW = "The view of every sample; by default, told from each image"
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class TuningSettings(Strict):
+    template: str
+    guides: list[str] = Field([], max_length=MAX_DETECTORS, description="Detectors to agree with")
+    ssim_weight: _Weight = Field(1, description="λ0 of the objective")
+    guide_weights: list[_Weight] | None = Field(None, description="λ of each guide; by default 1 / guides")
+    search: Search = "bayes"
+    trials: int | None = Field(
+        None, ge=0, le=1000, description="By default 4 for each parameter, from 8 to 40; 0 for no search"
+    )
+    max_calls: int = Field(1000, ge=1, description="The most images that any remote guide is sent")
+    free: dict[str, Values] = Field(
+        {},
+        max_length=40,
+        description="Parameter to search → its lowest and highest number, or its options; [] for all",
+    )
+    fix: dict[str, Choice] = Field({}, description="Parameter → value or distribution; never changed")
+    portraits: str = Field("illustrated", description="The collection that twins take their faces from")
+    view: View | None = Field(None, description=_VIEW)
+    max_samples: int = Field(
+        40, ge=1, le=200, description="The most that are tuned on; the rest are held out"
+    )
+    hold_out: float = Field(0.2, ge=0, le=0.5, description="The least share held out, from 12 samples on")
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if both := self.free.keys() & self.fix.keys():
+            raise ValueError(f"{min(both)} is both free and fixed")
+        if self.free and self.trials == 0:
+            raise ValueError("a free parameter needs trials")
+        return self
+
+
+class ConsistencySettings(Strict):
+    profile: str
+    detectors: list[str] = Field([], max_length=MAX_DETECTORS)
+    match_artifacts: bool = Field(False, description="Compress each class as the profile's samples were")
+    before: bool = Field(False, description="Measure the untuned template too")
+    portraits: str | None = Field(None, description="For twins' faces; by default, as in the tuning")
+    view: View | None = Field(None, description=_VIEW)
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+def read_settings(model: type[Model], **values: Any) -> Model:
+    """None stands for the default."""
+    try:
+        return model.model_validate({key: value for key, value in values.items() if value is not None})
+    except ValidationError as error:
+        raise InputError("the settings have faults", problems_of(error)) from None
