@@ -1,50 +1,63 @@
 """Puts the routes together."""
 
-from collections import Counter
 from importlib.metadata import version
+from pkgutil import resolve_name
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from pydantic.json_schema import models_json_schema
 
-from specimen.api import assets, batches
-from specimen.api.context import Service
+from specimen.api import assets, batches, datasets, detectors, operating, studies
+from specimen.api.context import Running
 from specimen.api.guards import Guard
-from specimen.api.problems import RESPONSES, ProblemDetails, handle_errors
-from specimen.batch.request import Request
-from specimen.jobs.queueing import Queues
-from specimen.jobs.worker import SILENCE
-from specimen.store.store import Store
+from specimen.api.metrics import Timing, registry_for
+from specimen.api.problems import EXPECTED, RESPONSES, ProblemDetails, problem_for
 
-_DESCRIPTION = """Generates labelled identity documents of invented people, and scores fraud detectors on them.
+_DESCRIPTION = """Generates labelled identity documents of invented people, and scores fraud detectors.
 
 Submit a request to `POST /v1/batches`, wait with `GET /v1/batches/{id}?wait=60`, and download
-`GET /v1/batches/{id}/archive`. Errors are RFC 9457 problem details.
+`GET /v1/batches/{id}/archive`. Every other kind of job works alike. Errors are RFC 9457 problem details.
 """
+_KEY = {"type": "http", "scheme": "bearer", "description": "Needed once `specimen keys add` has made a key"}
 
 
 class _App(FastAPI):
     def openapi(self) -> dict[str, Any]:
         """With the models that routes name, but read themselves."""
+        if self.openapi_schema:
+            return self.openapi_schema
         schema = super().openapi()
-        models: Any = [(Request, "validation"), (ProblemDetails, "serialization")]
+        names = {
+            operation.pop("x-model", None) for path in schema["paths"].values() for operation in path.values()
+        }
+        models: Any = [(resolve_name(name), "validation") for name in sorted(filter(None, names))]
+        models.append((ProblemDetails, "serialization"))
         _, named = models_json_schema(models, ref_template="#/components/schemas/{model}")
         schema["components"]["schemas"] |= named["$defs"]
+        schema["components"]["securitySchemes"] = {"key": _KEY}
+        schema["security"] = [{}, {"key": []}]
         return schema
 
 
-def create_app(store: Store, queues: Queues) -> FastAPI:
+def create_app(running: Running, keyed: bool) -> FastAPI:
+    store = running.store
     app = _App(title="Specimen", version=version("specimen"), description=_DESCRIPTION, responses=RESPONSES)
-    app.state.store, app.state.queues = store, queues
-    app.add_middleware(Guard)
-    handle_errors(app, str(store.home))
-    for router in (batches.router, batches.previews, assets.router):
+    app.state.running, app.state.metrics = running, registry_for(store)
+    app.add_middleware(Guard, store=store, keyed=keyed)
+    app.add_middleware(Timing, registry=app.state.metrics)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, lambda _, error: problem_for(error, store))
+    for router in (
+        batches.router,
+        batches.previews,
+        assets.router,
+        datasets.router,
+        detectors.router,
+        *studies.routers,
+        operating.router,
+    ):
         app.include_router(router)
-
-    @app.get("/healthz", tags=["service"], summary="Whether the service is up, and its workers by queue")
-    def health(service: Service) -> dict[str, Any]:
-        return {"status": "ok", "workers": Counter(service.store.catalogue.live_workers(SILENCE).values())}
 
     @app.get("/", include_in_schema=False)
     def home() -> RedirectResponse:

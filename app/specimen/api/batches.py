@@ -1,32 +1,43 @@
 """The routes of batches and previews."""
 
-import re
-from collections.abc import Iterable, Iterator
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-import orjson
-from fastapi import APIRouter, HTTPException, Query, Response
-from fastapi.responses import FileResponse, StreamingResponse
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
-from zipstream import ZipStream
 
 from specimen.api.context import Context, Service
-from specimen.api.jobs import JobStatus, Limit, Offset, accepted, job_router
-from specimen.api.submissions import OPENAPI, Submission, Submitted
-from specimen.batch.folder import Batch
+from specimen.api.downloads import MEDIA_TYPES
+from specimen.api.forms import BINARY, Body, Form, documented
+from specimen.api.jobs import Limit, Offset, job_router
+from specimen.api.status import JobStatus, Submitted
 from specimen.batch.interface import Image, images_of
+from specimen.batch.metadata import with_metadata
+from specimen.batch.plan import Plan
 from specimen.batch.planning import make_plan
-from specimen.batch.shards import shards_of
-from specimen.core.errors import InputError
+from specimen.batch.request import MAX_ROWS, Request, read_request
+from specimen.core.errors import InputError, TooLargeError
+from specimen.core.tables import MAX_BYTES
+from specimen.jobs.batches import StoredBatch, check_size, draft_batch
 
 KIND = "batches"
-_BATCH_FILE = re.compile(
-    r"manifest\.json|checksums\.sha256|contact-sheet\.jpg"
-    r"|(train|validation|test)/(metadata\.jsonl|\d{4,}/\d+[a-z.-]*\.(jpg|png|json))"
-)
-_CHUNK = 2**20
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
+_EXAMPLES = {
+    "100 identity cards": {"templates": ["utopia-id"], "count": 100, "seed": 1},
+    "Named people; what is missing is generated": {
+        "rows": [{"surname": "Eriksson", "given_names": "Anna Maria", "birth_date": "1974-08-12"}]
+    },
+    "The same number for each sex and age band": {
+        "count": 60,
+        "balance": {"sex": ["F", "M"], "age": [[18, 39], [40, 64], [65, 85]]},
+    },
+    "Phone photos, half of them attacks": {
+        "count": 40,
+        "views": ["mobile"],
+        "attacks": {"inpaint-rewrite": 0.25, "screen": 0.25},
+    },
+}
+_BODY = documented(Request, _EXAMPLES, {"metadata": "People, or distributions: CSV, TSV, XLSX or JSON"})
 
 router = job_router(KIND)
 previews = APIRouter(prefix="/v1/preview", tags=["preview"])
@@ -38,91 +49,57 @@ class RowPage(BaseModel):
     next_offset: int | None = Field(description="Null after the last row that there is so far")
 
 
-@router.post("", status_code=202, summary="Generate a batch", openapi_extra=OPENAPI)
-def submit(service: Service, submission: Submitted, response: Response) -> JobStatus:
+@router.post("", status_code=202, summary="Generate a batch", openapi_extra=_BODY)
+def submit(submission: Submitted) -> JobStatus:
     """The whole request is checked first, so a bad row is a 422 that lists every fault."""
-    request, table = submission.read()
-    plan = make_plan(request, service.library, table)
-    with service.queues.draft(KIND, service.owner) as draft:
-        batch = Batch(draft.folder)
-        batch.claim(plan)
-        resolved = {key: value for key, value in batch.order()["request"].items() if key != "rows"}
-        return accepted(draft.submit(resolved, len(shards_of(plan)), plan.documents), response)
+    service = submission.service
+    limit = service.store.settings.max_images
+    return submission.accept(KIND, lambda: draft_batch(_plan(service, submission.form), limit))
 
 
 @router.get("/{id}/rows", summary="Page through the rows, also while the batch is being made")
 def rows(service: Service, id: str, offset: Offset = 0, limit: Limit = 100) -> RowPage:
-    lines = list(islice(_batch(service, id).lines(), offset, offset + limit + 1))
+    found = list(islice(StoredBatch(service.store, service.job(KIND, id)).rows(offset), limit + 1))
     items = []
-    for split, line in lines[:limit]:
-        row, base = orjson.loads(line), f"/v1/{KIND}/{id}/files/{split}"
+    for split, row in found[:limit]:
+        base = f"/v1/{KIND}/{id}/files/{split}"
         urls = {"image_url": f"{base}/{row['file_name']}", "annotation_url": f"{base}/{row['annotation']}"}
         items.append(row | {"split": split} | urls)
-    return RowPage(items=items, next_offset=offset + limit if len(lines) > limit else None)
-
-
-@router.get(
-    "/{id}/files/{path:path}", summary="One image, annotation or other file", response_class=FileResponse
-)
-def file(service: Service, id: str, path: str) -> FileResponse:
-    """`path` is the file's path in the batch folder, such as `test/0000/000000-front-template.jpg`."""
-    folder = _batch(service, id).folder
-    if len(path) > 100 or not _BATCH_FILE.fullmatch(path) or not (folder / path).is_file():
-        raise HTTPException(404, "the batch has no such file")
-    return FileResponse(folder / path)
-
-
-@router.get(
-    "/{id}/archive",
-    summary="The batch folder as a zip",
-    response_class=StreamingResponse,
-    responses={200: {"content": {"application/zip": _BINARY}}},
-)
-def archive(service: Service, id: str) -> StreamingResponse:
-    batch = Batch(service.store.folder(service.finished(KIND, id).id))
-    zipped = ZipStream()
-    for path in batch.files():
-        zipped.add_path(batch.folder / path, path)
-    headers = {"Content-Disposition": f'attachment; filename="batch-{id}.zip"'}
-    return StreamingResponse(_in_chunks(zipped), media_type="application/zip", headers=headers)
+    return RowPage(items=items, next_offset=offset + limit if len(found) > limit else None)
 
 
 @previews.post(
     "",
     summary="One image of a request, at once",
-    openapi_extra=OPENAPI,
+    openapi_extra=_BODY,
     response_class=Response,
-    responses={200: {"content": {"image/jpeg": _BINARY, "image/png": _BINARY}}},
+    responses={200: {"content": {"image/jpeg": {"schema": BINARY}, "image/png": {"schema": BINARY}}}},
 )
-def preview(service: Service, submission: Submitted, index: Index = 0) -> Response:
-    """Byte for byte the image that the batch would hold. Nothing is stored."""
-    image = _previewed(service, submission, index)
-    return Response(image.data, media_type="image/png" if image.name.endswith(".png") else "image/jpeg")
+def preview(service: Service, form: Body, index: Index = 0) -> Response:
+    """Byte for byte the image that the batch would hold. It is not stored."""
+    image = _previewed(service, form, index)
+    return Response(image.data, media_type=MEDIA_TYPES[PurePosixPath(image.name).suffix])
 
 
-@previews.post("/annotation", summary="That image's annotation", openapi_extra=OPENAPI)
-def preview_annotation(service: Service, submission: Submitted, index: Index = 0) -> dict[str, Any]:
-    return _previewed(service, submission, index).annotation
+@previews.post("/annotation", summary="That image's annotation", openapi_extra=_BODY)
+def preview_annotation(service: Service, form: Body, index: Index = 0) -> dict[str, Any]:
+    return _previewed(service, form, index).annotation
 
 
-def _previewed(service: Context, submission: Submission, index: int) -> Image:
-    request, table = submission.read()
-    plan = make_plan(request, service.library, table, tries=0)
+def _previewed(service: Context, form: Form, index: int) -> Image:
+    plan = _plan(service, form, tries=0)
     if (image := next(images_of(plan, skip=index), None)) is None:
         raise InputError(f"the request gives no image with the index {index}")
+    asked = plan.request.model_dump(mode="json", exclude_unset=True, exclude={"rows"})
+    service.record("preview", image.name, asked)
     return image
 
 
-def _batch(service: Context, id: str) -> Batch:
-    return Batch(service.store.folder(service.job(KIND, id).id))
-
-
-def _in_chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Each chunk costs a hop between threads, and a zip comes in many small pieces."""
-    chunk = bytearray()
-    for piece in pieces:
-        chunk += piece
-        if len(chunk) >= _CHUNK:
-            yield bytes(chunk)
-            chunk.clear()
-    yield bytes(chunk)
+def _plan(service: Context, form: Form, **options: Any) -> Plan:
+    request, table = read_request(form.content(Request)), None
+    if metadata := form.only_file():
+        request, table = with_metadata(request, metadata.read(MAX_BYTES), metadata.name)
+    if table and len(table.rows) > MAX_ROWS:
+        raise TooLargeError(f"a batch has at most {MAX_ROWS:,} rows; divide the file")
+    check_size(request, request.count or 0, service.store.settings.max_images)  # before it costs any time
+    return make_plan(request, service.library, table, **options)

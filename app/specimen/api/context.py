@@ -1,28 +1,60 @@
 """What a route needs of the running service."""
 
-from dataclasses import dataclass
-from typing import Annotated
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 
-from specimen.core.library import LOCAL_OWNER, Library
+from specimen.core.library import Library
 from specimen.jobs.queueing import Queues
-from specimen.store.catalogue import Job
+from specimen.store.jobs import Job
+from specimen.store.keys import Caller
 from specimen.store.store import Store
+
+
+@dataclass
+class Running:
+    """One for each process."""
+
+    store: Store
+    queues: Queues
+    draining: threading.Event = field(default_factory=threading.Event)
+    _lanes: tuple[float, frozenset[str]] = (0, frozenset())
+
+    def is_served(self, lane: str) -> bool:
+        """Good news is kept for a second, since every status asks."""
+        if time.monotonic() > self._lanes[0] or lane not in self._lanes[1]:
+            self._lanes = time.monotonic() + 1, frozenset(self.store.workers.live().values())
+        return lane in self._lanes[1]
 
 
 @dataclass(frozen=True)
 class Context:
-    store: Store
-    queues: Queues
-    owner: str
+    """One for each request."""
+
+    running: Running
+    caller: Caller
+
+    @property
+    def store(self) -> Store:
+        return self.running.store
+
+    @property
+    def queues(self) -> Queues:
+        return self.running.queues
+
+    @property
+    def owner(self) -> str:
+        return self.caller.owner
 
     @property
     def library(self) -> Library:
         return self.store.library(self.owner)
 
     def job(self, kind: str, id: str) -> Job:
-        job = self.store.catalogue.get(id)
+        job = self.store.jobs.get(id)
         if job is None or (job.kind, job.owner) != (kind, self.owner):
             raise HTTPException(404, f"none of the {kind} has this id")
         return job
@@ -33,9 +65,23 @@ class Context:
             raise HTTPException(409, f"the job is {job.state}; this needs it to be done")
         return job
 
+    def record(self, action: str, subject: str, details: dict[str, Any] | None = None) -> None:
+        self.store.history.record(self.caller, action, subject, details)
+
+    def require_operator(self, deed: str = "do this") -> None:
+        if self.caller.role != "operator":
+            raise HTTPException(403, f"only an operator may {deed}")
+
 
 async def _context(request: Request) -> Context:
-    return Context(request.app.state.store, request.app.state.queues, LOCAL_OWNER)
+    return Context(request.app.state.running, request.state.caller)
+
+
+async def _operator(request: Request) -> Context:
+    (context := await _context(request)).require_operator()
+    return context
 
 
 Service = Annotated[Context, Depends(_context)]
+Operator = Annotated[Context, Depends(_operator)]
+"""Before the body, among a route's parameters, so that a refused upload is not read."""

@@ -1,17 +1,21 @@
-"""Keeps other people's web pages away from a service that has no keys, and bounds what a request may send."""
+"""Decides who is asking, keeps other people's web pages away, and bounds what a request may send."""
 
 import ipaddress
 import re
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from specimen.api.problems import problem
+from specimen.api.forms import MULTIPART
+from specimen.api.problems import problem_for
+from specimen.store.database import OUTAGES
+from specimen.store.keys import LOCAL, Caller
+from specimen.store.store import Store
 
-MAX_BODY = 64 * 2**20
-MAX_UPLOAD = 2 * 2**30
-_UPLOADS = ("/v1/datasets", "/v1/detectors")
+_OPEN = ("/", "/healthz", "/readyz", "/docs", "/redoc", "/openapi.json")
+_READ_WHOLE = ("/v1/batches", "/v1/preview")
 _HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([a-z0-9.]+))(?::\d{1,5})?")
 
 
@@ -23,21 +27,27 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, store: Store, keyed: bool) -> None:
+        self._app, self._store, self._keyed = app, store, keyed
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
-        headers = Headers(scope=scope)
-        limit = MAX_UPLOAD if scope["path"] in _UPLOADS else MAX_BODY
-        too_large = f"the body is larger than {limit // 2**20} MB"
-        if reason := _foreign(headers):
-            await problem(403, reason)(scope, receive, send)
-            return
-        if int(headers.get("content-length", 0)) > limit:
-            await problem(413, too_large)(scope, receive, send)
+        headers, settings = Headers(scope=scope), self._store.settings
+        upload = headers.get("content-type", "").lower().startswith(MULTIPART)
+        upload = upload and not scope["path"].startswith(_READ_WHOLE)
+        megabytes = settings.max_upload_mb if upload else settings.max_request_mb
+        too_large = HTTPException(413, f"the body is larger than {megabytes:,} MB")
+        try:
+            _refuse_other_pages(headers)
+            is_open = scope["path"] in _OPEN
+            # Liveness must not depend on the database.
+            if not (is_open and (self._keyed or _names_loopback(headers))):
+                scope.setdefault("state", {})["caller"] = await run_in_threadpool(
+                    self._caller, headers, is_open
+                )
+            if int(headers.get("content-length", 0)) > megabytes * 2**20:
+                raise too_large
+        except (HTTPException, *OUTAGES) as error:
+            await problem_for(error, self._store)(scope, receive, send)
             return
         received = 0
 
@@ -45,22 +55,42 @@ class Guard:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > limit:
-                raise HTTPException(413, too_large)
+            if received > megabytes * 2**20:
+                raise too_large
             return message
 
         await self._app(scope, counted, send)
 
+    def _caller(self, headers: Headers, is_open: bool) -> Caller | None:
+        if not self._keyed and not self._store.keys.in_use():
+            # A name that someone else controls can be pointed at loopback, which makes their page our origin.
+            if not _names_loopback(headers):
+                raise HTTPException(403, "the Host header must be localhost or a loopback address")
+            return LOCAL
+        self._keyed = True
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        secret = secret if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+        if (caller := self._store.keys.caller(secret.strip())) or is_open:
+            return caller
+        reason = (
+            "the key is wrong or revoked" if secret else "send an API key, as `Authorization: Bearer KEY`"
+        )
+        raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
 
-def _foreign(headers: Headers) -> str | None:
+
+def _names_loopback(headers: Headers) -> bool:
+    parts = _HOST.fullmatch(headers.get("host", "").lower())
+    return bool(parts and is_loopback(parts[1] or parts[2]))
+
+
+def _refuse_other_pages(headers: Headers) -> None:
     host = headers.get("host", "").lower()
-    # A name that someone else controls can be pointed at loopback, which makes their page our origin.
-    if not (parts := _HOST.fullmatch(host)) or not is_loopback(parts[1] or parts[2]):
-        return "the Host header must be localhost or a loopback address"
     embedded = (
         headers.get("sec-fetch-site") in ("cross-site", "same-site")
         and headers.get("sec-fetch-mode") != "navigate"
     )
-    if embedded or headers.get("origin", f"http://{host}").lower() != f"http://{host}":
-        return "requests from pages of other origins are refused"
-    return None
+    if embedded or headers.get("origin", f"http://{host}").lower() not in (
+        f"http://{host}",
+        f"https://{host}",
+    ):
+        raise HTTPException(403, "requests from pages of other origins are refused")

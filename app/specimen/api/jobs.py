@@ -1,39 +1,31 @@
-"""The routes that every kind of job has: list, follow, cancel and delete."""
+"""The routes that every kind of job has: list, follow, cancel, retry, delete and download."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from specimen.api import downloads
 from specimen.api.context import Context, Service
-from specimen.store.catalogue import Job, State
+from specimen.api.forms import BINARY
+from specimen.api.status import JobStatus, status_of
+from specimen.jobs.batches import StoredBatch
+from specimen.jobs.kinds import task_class
+from specimen.jobs.task import PRIVATE, RESULTS
+from specimen.store.database import OUTAGES
+from specimen.store.jobs import LIVE, State
+from specimen.store.store import job_path
 
-Offset = Annotated[int, Query(ge=0, le=2**31)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-_POLL = 0.04
-
-
-class Progress(BaseModel):
-    done: int
-    total: int
-    fraction: float
-
-
-class JobStatus(BaseModel):
-    id: str = Field(examples=["9f3a2c11d04b7e65"])
-    state: State
-    progress: Progress
-    request: dict[str, Any] = Field(description="As resolved, with each asset at its version; without rows")
-    result: dict[str, Any] | None = Field(description="Once the job is done")
-    error: str | None = Field(description="Why it failed")
-    created_at: datetime
-    ended_at: datetime | None
+Wait = Annotated[float, Query(ge=0, le=300, description="Seconds to wait for the job to end")]
+_QUICKEST, _SLOWEST = 0.04, 0.5
+_KEEP_ALIVE = 15
 
 
 class JobPage(BaseModel):
@@ -41,38 +33,26 @@ class JobPage(BaseModel):
     total: int
 
 
-def status_of(job: Job) -> JobStatus:
-    return JobStatus(
-        **{key: getattr(job, key) for key in ("id", "state", "request", "result", "error")},
-        progress=Progress(done=job.done, total=job.total, fraction=job.done / job.total if job.total else 0),
-        created_at=datetime.fromtimestamp(job.created_at, UTC),
-        ended_at=datetime.fromtimestamp(job.ended_at, UTC) if job.ended_at else None,
-    )
-
-
-def accepted(job: Job, response: Response) -> JobStatus:
-    response.headers["Location"] = f"/v1/{job.kind}/{job.id}"
-    return status_of(job)
-
-
-def job_router(kind: str) -> APIRouter:
+def job_router(kind: str, **shortcuts: tuple[str, str]) -> APIRouter:
+    """Each shortcut is a route to one file of the result: its name, and a summary."""
     router = APIRouter(prefix=f"/v1/{kind}", tags=[kind])
+
+    def look(service: Context, id: str) -> JobStatus:
+        return status_of(service, service.job(kind, id))
 
     @router.get("", summary=f"List {kind}, the newest first")
     def page(service: Service, state: State | None = None, offset: Offset = 0, limit: Limit = 100) -> JobPage:
-        jobs, total = service.store.catalogue.page(kind, service.owner, state, offset, limit)
-        return JobPage(items=[status_of(job) for job in jobs], total=total)
+        jobs, total = service.store.jobs.page(kind, service.owner, state, offset, limit)
+        return JobPage(items=[status_of(service, job) for job in jobs], total=total)
 
     @router.get("/{id}", summary="State and progress")
-    async def status(
-        service: Service,
-        id: str,
-        wait: Annotated[float, Query(ge=0, le=300, description="Seconds to wait for the job to end")] = 0,
-    ) -> JobStatus:
-        deadline = time.monotonic() + wait
-        while (job := await run_in_threadpool(service.job, kind, id)).live and time.monotonic() < deadline:
-            await asyncio.sleep(_POLL)
-        return status_of(job)
+    async def status(service: Service, id: str, wait: Wait = 0) -> JobStatus:
+        began = time.monotonic()
+        while (found := await run_in_threadpool(look, service, id)).state in LIVE:
+            if (waited := time.monotonic() - began) >= wait or service.running.draining.is_set():
+                break
+            await asyncio.sleep(min(max(waited / 100, _QUICKEST), _SLOWEST))
+        return found
 
     @router.get(
         "/{id}/events",
@@ -81,30 +61,71 @@ def job_router(kind: str) -> APIRouter:
         responses={200: {"content": {"text/event-stream": {}}, "description": "The status at each change"}},
     )
     def events(service: Service, id: str) -> StreamingResponse:
-        return StreamingResponse(_changes(service, service.job(kind, id)), media_type="text/event-stream")
+        async def changes(now: JobStatus) -> AsyncIterator[str]:
+            told, repeat_at = None, 0.0
+            while True:
+                if now != told or time.monotonic() > repeat_at:
+                    told, repeat_at = now, time.monotonic() + _KEEP_ALIVE
+                    yield f"data: {now.model_dump_json()}\n\n"
+                if now.state not in LIVE or service.running.draining.is_set():
+                    return
+                await asyncio.sleep(_SLOWEST / 2)
+                try:
+                    now = await run_in_threadpool(look, service, id)
+                except (HTTPException, *OUTAGES):  # the client connects again, and is told why
+                    return
+
+        return StreamingResponse(changes(look(service, id)), media_type="text/event-stream")
 
     @router.post("/{id}/cancel", summary="Stop it; its files stay until it is deleted")
     def cancel(service: Service, id: str) -> JobStatus:
-        service.queues.cancel(service.job(kind, id))
-        if (job := service.job(kind, id)).state != "cancelled":
-            raise HTTPException(409, f"the job has already ended: it is {job.state}")
-        return status_of(job)
+        service.queues.cancel(service.job(kind, id), service.caller)
+        if (found := look(service, id)).state != "cancelled":
+            raise HTTPException(409, f"the job cannot be cancelled: it is {found.state}")
+        return found
+
+    @router.post("/{id}/retry", status_code=202, summary="Go on from where it failed or was cancelled")
+    def retry(service: Service, id: str) -> JobStatus:
+        if (job := service.job(kind, id)).state == "done":
+            raise HTTPException(409, "the job is done")
+        if not job.live:
+            service.queues.retry(job, service.caller)
+        return look(service, id)
 
     @router.delete("/{id}", status_code=204, summary="Stop it, and remove it with its files")
     def delete(service: Service, id: str) -> None:
-        service.queues.delete(service.job(kind, id))
+        service.queues.delete(service.job(kind, id), service.caller)
 
+    @router.get("/{id}/files/{path:path}", summary="One file", response_class=Response)
+    def file(service: Service, id: str, path: str) -> Response:
+        """One that the status lists, or a batch's image or annotation, by its path in the batch folder."""
+        job, pack = service.job(kind, id), None
+        if path in job.files:
+            pack = job_path(id, PRIVATE if path in task_class(kind).private else RESULTS)
+        elif kind == "batches":
+            pack = StoredBatch(service.store, job).pack_with(path)
+        if pack is None:
+            raise HTTPException(404, downloads.NO_FILE)
+        return downloads.packed_file(service, pack, path)
+
+    @router.get(
+        "/{id}/archive",
+        summary="The batch folder as a zip"
+        if kind == "batches"
+        else "The files as a zip, but for private ones",
+        response_class=StreamingResponse,
+        responses={200: {"content": {"application/zip": {"schema": BINARY}}}},
+    )
+    def archive(service: Service, id: str) -> StreamingResponse:
+        job = service.finished(kind, id)
+        shards = StoredBatch(service.store, job).packs() if kind == "batches" else ()
+        return downloads.archive(service, job, [job_path(id, RESULTS), *shards])
+
+    def add_shortcut(route: str, name: str, summary: str) -> None:
+        @router.get(f"/{{id}}/{route}", summary=summary, response_class=Response)
+        def shortcut(service: Service, id: str) -> Response:
+            return file(service, service.finished(kind, id).id, name)
+
+    for route, (name, summary) in shortcuts.items():
+        add_shortcut(route, name, summary)
     return router
-
-
-async def _changes(service: Context, first: Job) -> AsyncIterator[str]:
-    job: Job | None = first
-    told = None
-    while job:
-        if job != told:
-            told = job
-            yield f"data: {status_of(job).model_dump_json()}\n\n"
-        if not job.live:
-            return
-        await asyncio.sleep(5 * _POLL)
-        job = await run_in_threadpool(service.store.catalogue.get, job.id)

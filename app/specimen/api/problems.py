@@ -2,18 +2,27 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from specimen.core.errors import InputError, Problem, SpecimenError, TooLargeError, problems_of
+from specimen.jobs.logs import about, log
+from specimen.jobs.queueing import BusyError
+from specimen.store.database import OUTAGES
+from specimen.store.files import FULL, StoreError
+from specimen.store.store import Store
 
 MEDIA_TYPE = "application/problem+json"
+EXPECTED = (SpecimenError, RequestValidationError, HTTPException, ClientDisconnect, OSError, *OUTAGES)
+_MOST_ERRORS = 10_000
+_SOON = {"Retry-After": "5"}
 
 
 class ProblemDetails(BaseModel):
@@ -24,11 +33,10 @@ class ProblemDetails(BaseModel):
     errors: list[Problem] = Field([], description="Each thing that is wrong, with its row and column or key")
 
 
+_CONTENT = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
 RESPONSES: dict[int | str, dict[str, Any]] = {
-    "4XX": {
-        "description": "The request is at fault",
-        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}},
-    }
+    "4XX": {"description": "The request is at fault, or past a limit", "content": _CONTENT},
+    "5XX": {"description": "The database or the store is away (503), or full (507)", "content": _CONTENT},
 }
 
 
@@ -36,9 +44,36 @@ def problem(
     status: int, detail: str, errors: Sequence[Problem] = (), headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
     body = ProblemDetails.model_construct(
-        title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(errors)
+        title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(errors[:_MOST_ERRORS])
     )
     return _AsciiResponse(body.model_dump(), status, headers, MEDIA_TYPE)
+
+
+def problem_for(error: Exception, store: Store) -> JSONResponse:
+    clean = store.without_paths
+    if isinstance(error, InputError):
+        problems = [replace(one, message=clean(one.message)) for one in error.problems[:_MOST_ERRORS]]
+        return problem(413 if isinstance(error, TooLargeError) else 422, clean(error.message), problems)
+    if isinstance(error, RequestValidationError):
+        return problem(422, "the request has faults", problems_of(error))
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, error.detail, headers=error.headers)
+    if isinstance(error, BusyError):
+        return problem(429, str(error), headers=_SOON)
+    if isinstance(error, ClientDisconnect):
+        return problem(400, "the body ended early")
+    if isinstance(error, (*OUTAGES, StoreError)):
+        part = "store" if isinstance(error, StoreError) else "database"
+        log.warning("a request met an outage", extra=about(part=part, cause=str(error.__cause__)))
+        return problem(503, f"the {part} cannot be used just now; try again", headers=_SOON)
+    if isinstance(error, SpecimenError):
+        return problem(503, clean(str(error)))
+    if isinstance(error, FileNotFoundError):
+        return problem(404, "a file is gone; it may just have been deleted")
+    if isinstance(error, OSError) and error.errno in FULL:
+        return problem(507, "the service's disk is full")
+    log.error("a request failed", exc_info=error, extra=about(private=True))
+    return problem(500, "an internal error; the service's log has the details")
 
 
 class _AsciiResponse(JSONResponse):
@@ -46,23 +81,3 @@ class _AsciiResponse(JSONResponse):
 
     def render(self, content: Any) -> bytes:
         return json.dumps(content).encode()
-
-
-def handle_errors(app: FastAPI, home: str) -> None:
-    def answer(_: Request, error: Exception) -> JSONResponse:
-        if isinstance(error, InputError):
-            return problem(
-                413 if isinstance(error, TooLargeError) else 422,
-                error.message.replace(home, ""),
-                error.problems,
-            )
-        if isinstance(error, RequestValidationError):
-            return problem(422, "the request has faults", problems_of(error))
-        if isinstance(error, HTTPException):
-            return problem(error.status_code, error.detail, headers=error.headers)
-        if isinstance(error, SpecimenError):
-            return problem(503, str(error).replace(home, ""))
-        return problem(500, "an internal error; the service's log has the details")
-
-    for kind in (SpecimenError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, answer)

@@ -1,53 +1,64 @@
-"""Runs the service on one machine."""
+"""Runs the API, and the workers of a service on one machine."""
 
 import signal
 import socket
 import sys
 from collections.abc import Callable
+from types import FrameType
 
 import uvicorn
-from filelock import FileLock, Timeout
 
 from specimen.api.app import create_app
+from specimen.api.context import Running
 from specimen.api.guards import is_loopback
-from specimen.batch.interface import images
 from specimen.core.errors import InputError, SpecimenError
-from specimen.core.process import cores
-from specimen.core.settings import Settings
-from specimen.jobs.queueing import Queues
-from specimen.jobs.supervisor import prepare_database, supervised
-from specimen.jobs.task import Queue
-from specimen.store.store import Store
+from specimen.jobs.cleaning import repeat, sweep
+from specimen.jobs.serving import opened
+from specimen.jobs.supervisor import Supervisor, lanes_for
+from specimen.jobs.worker import warm_up
 
 
 def run_service(host: str, port: int, workers: int | None, announce: Callable[[str], None]) -> None:
     """Until it is told to stop. `announce` gets the URL once requests can be served."""
-    if not is_loopback(host):
-        raise InputError(f"the service has no access control, so it listens only on loopback, not on {host}")
-    store = Store.open(Settings().home)
-    try:
-        alone = FileLock(store.home / "serve.lock").acquire(timeout=2)
-    except Timeout as error:
-        raise SpecimenError(
-            f"another service is using {store.home}; stop it, or set SPECIMEN_HOME"
-        ) from error
-    # Uvicorn raises the signal again once it has shut down; this lets the workers be stopped after that.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with alone, _listener(host, port) as listener:
-        prepare_database(store)
-        store.sweep()
-        queues = Queues(store)
-        queues.resume()
-        app = create_app(store, queues)
-        kinds: list[Queue] = ["cpu"] * (workers or cores())
-        with supervised(store, [*kinds, "gpu"]):
-            next(images(count=1))  # so that the first preview is as quick as the rest
-            listener.listen()
-            announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
-            config = uvicorn.Config(
-                app, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=3
+    # Uvicorn raises the signal again once it has shut down; this lets the workers finish after that.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit(0))
+    lanes = [] if workers == 0 else [*lanes_for("cpu", workers), *lanes_for("gpu", 1)]
+    with opened() as (store, queues):
+        keyed = store.keys.in_use()
+        if not keyed and not is_loopback(host):
+            raise InputError(
+                f"without API keys the service listens only on loopback, not on {host}; "
+                "make one with `specimen keys add NAME --role operator`"
             )
-            uvicorn.Server(config).run([listener])
+        with _listener(host, port) as listener, Supervisor(store, lanes) as supervisor:
+            running = Running(store, queues)
+            config = uvicorn.Config(
+                create_app(running, keyed),
+                log_config=None,
+                access_log=False,
+                proxy_headers=False,
+                lifespan="off",
+                ws="none",
+                timeout_graceful_shutdown=round(store.settings.drain_seconds),
+            )
+            warm_up(store)
+            supervisor.wait_until_ready()
+            repeat(lambda: sweep(store, queues), store.settings.sweep_seconds, running.draining)
+            listener.listen(config.backlog)
+            announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+            _Server(config, running.draining.set, supervisor.drain).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, *on_signal: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_signal = on_signal
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        for call in self._on_signal:
+            call()
+        super().handle_exit(sig, frame)
 
 
 def _listener(host: str, port: int) -> socket.socket:

@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -13,25 +13,39 @@ import orjson
 
 from specimen.batch.annotation import mask_classes
 from specimen.batch.plan import Plan
-from specimen.batch.planning import resolved
-from specimen.batch.request import SPLITS
+from specimen.batch.planning import make_plan, resolved
+from specimen.batch.request import SPLITS, Request
 from specimen.batch.shards import Receipt, Shard, shards_of, write_shard
 from specimen.batch.sheet import contact_sheet
-from specimen.core.errors import InputError
+from specimen.core.errors import InputError, SpecimenError
 from specimen.core.files import PARTIAL_SUFFIX, write_whole
 from specimen.core.images import encode_jpeg
+from specimen.core.library import Library
 
 FORMAT_VERSION = 1
 MANIFEST, CHECKSUMS, ROWS, SHEET = "manifest.json", "checksums.sha256", "metadata.jsonl", "contact-sheet.jpg"
 WORK = ".work"
 _ON_SHEET = 24
-_DECIDE_PIXELS = ("specimen", "faker", "numpy", "opencv-python-headless", "pillow", "uharfbuzz")
+_DECIDE_PIXELS = ("specimen", "faker", "numpy", "opencv-python-headless", "pillow", "simplejpeg", "uharfbuzz")
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep")
 
 
 def versions() -> dict[str, str]:
     """Of all that decides an image's bytes."""
     return {name: version(name) for name in _DECIDE_PIXELS}
+
+
+def order_of(plan: Plan) -> dict[str, Any]:
+    """All that another process needs to make the same plan, as it reads back from JSON."""
+    return orjson.loads(orjson.dumps({"request": resolved(plan), "versions": versions()}))
+
+
+def plan_of(order: dict[str, Any], library: Library) -> Plan:
+    if order["versions"] != versions():
+        raise SpecimenError(
+            "the batch was begun with other versions of Specimen or its libraries; start it again"
+        )
+    return make_plan(Request.model_validate(order["request"]), library, check=False)
 
 
 @dataclass(frozen=True)
@@ -53,26 +67,15 @@ class Batch:
 
     def rows(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """Each image's split and row, in record order; of an unfinished batch, as far as it has got."""
-        for split, line in self.lines():
-            yield split, orjson.loads(line)
-
-    def lines(self) -> Iterator[tuple[str, bytes]]:
-        """The same, with each row still as JSON."""
         if not self.finished:
-            for number in range(2**31):
-                if (receipt := self.receipt(number)) is None:
+            for receipt in map(self.receipt, range(2**31)):
+                if receipt is None:
                     return
-                split = next(iter(receipt.checksums)).partition("/")[0]
-                yield from ((split, orjson.dumps(row)) for row in receipt.rows)
+                yield from ((receipt.split, row) for row in receipt.rows)
         for split in SPLITS:
             if (self.folder / split / ROWS).is_file():
                 with (self.folder / split / ROWS).open("rb") as file:
-                    yield from ((split, line) for line in file)
-
-    def files(self) -> Iterator[str]:
-        """The path of every file of a finished batch."""
-        yield from (MANIFEST, CHECKSUMS)
-        yield from (path for path, _ in self._checksums())
+                    yield from ((split, orjson.loads(line)) for line in file)
 
     def order(self) -> dict[str, Any]:
         """The resolved request, and the versions of the code, that an unfinished batch is being made from."""
@@ -80,8 +83,7 @@ class Batch:
 
     def claim(self, plan: Plan) -> None:
         """Takes an empty folder for the plan. A folder with the same plan's work is left as it is."""
-        order = {"request": resolved(plan), "versions": versions()}
-        order = orjson.loads(orjson.dumps(order))
+        order = order_of(plan)
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file; name a new or empty folder")
         present = [path.name for path in self.folder.glob("*") if path.name not in (*_CLUTTER, WORK)]
@@ -127,7 +129,17 @@ class Batch:
         return receipt if receipt and all(self._holds(*item) for item in receipt.checksums.items()) else None
 
     def write(self, plan: Plan, number: int, shard: Shard) -> Receipt:
-        receipt = write_shard(plan, shard, self.folder)
+        made: set[Path] = set()
+
+        def put(name: str, data: bytes) -> None:
+            path = self.folder / name
+            if path.parent not in made:  # never the root itself: it is gone if the batch was deleted
+                for level in (path.parent.parent, path.parent):
+                    level.mkdir(exist_ok=True)
+                made.add(path.parent)
+            write_whole(path, data)
+
+        receipt = write_shard(plan, shard, put)
         write_whole(self._receipt(number), orjson.dumps(receipt))
         return receipt
 
@@ -140,38 +152,8 @@ class Batch:
     def _assemble(self, plan: Plan) -> None:
         for stray in self.folder.rglob(f"*{PARTIAL_SUFFIX}"):
             stray.unlink(missing_ok=True)
-        counts: dict[str, Counter[str]] = {"splits": Counter(), "labels": Counter(), "attacks": Counter()}
-        shown: list[bytes] = []
-        with (self.folder / CHECKSUMS).open("w", encoding="ascii", newline="\n") as sums:
-            for number, shard in enumerate(shards_of(plan)):
-                receipt = self.receipt(number)
-                assert receipt, f"shard {number} has no receipt"
-                with (self.folder / shard.split / ROWS).open("ab" if shard.start else "wb") as file:
-                    file.writelines(orjson.dumps(row) + b"\n" for row in receipt.rows)
-                sums.writelines(f"{digest}  {path}\n" for path, digest in receipt.checksums.items())
-                counts["splits"][shard.split] += len(receipt.rows)
-                counts["labels"].update(row["label"] for row in receipt.rows)
-                counts["attacks"].update(row["attack"] for row in receipt.rows)
-                for row in receipt.rows[: _ON_SHEET - len(shown)]:
-                    shown.append((self.folder / shard.split / row["file_name"]).read_bytes())
-            height = 250 if plan.request.views == ["template"] else 400
-            (self.folder / SHEET).write_bytes(encode_jpeg(contact_sheet(shown, height), 88))
-            checksums = {
-                path: self._digest(path) for path in (*(f"{s}/{ROWS}" for s in counts["splits"]), SHEET)
-            }
-            sums.writelines(f"{digest}  {path}\n" for path, digest in checksums.items())
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "seed": plan.request.seed,
-            "counts": {"documents": plan.documents, "images": counts["splits"].total(), **counts},
-            "realistic_portraits": plan.assets.portraits.realistic,
-            "profile": (stored := plan.assets.profile)
-            and {"reference": stored.asset.reference, "guides": stored.profile.guides},
-            "mask_classes": mask_classes(plan),
-            "checksums": checksums | {CHECKSUMS: self._digest(CHECKSUMS)},
-            **self.order(),
-        }
-        write_whole(self.folder / MANIFEST, orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
+        receipts = map(self.receipt, range(len(shards_of(plan))))
+        write_index(self.folder, plan, self.order(), receipts, lambda path: (self.folder / path).read_bytes())
 
     @property
     def _order(self) -> Path:
@@ -186,9 +168,52 @@ class Batch:
                 digest, path = line.split()
                 yield path, digest
 
-    def _digest(self, path: str) -> str:
-        with (self.folder / path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
     def _holds(self, path: str, digest: str) -> bool:
-        return (self.folder / path).is_file() and self._digest(path) == digest
+        return (self.folder / path).is_file() and _digest(self.folder / path) == digest
+
+
+def write_index(
+    folder: Path,
+    plan: Plan,
+    order: dict[str, Any],
+    receipts: Iterable[Receipt | None],
+    read: Callable[[str], bytes],
+) -> None:
+    """The rows, checksums, contact sheet and, last, the manifest. `read` gives an image by its path."""
+    counts: dict[str, Counter[str]] = {"splits": Counter(), "labels": Counter(), "attacks": Counter()}
+    shown: list[bytes] = []
+    with (folder / CHECKSUMS).open("w", encoding="ascii", newline="\n") as sums:
+        for shard, receipt in zip(shards_of(plan), receipts, strict=True):
+            assert receipt, f"{shard} has no receipt"
+            (folder / shard.split).mkdir(exist_ok=True)
+            with (folder / shard.split / ROWS).open("ab" if shard.start else "wb") as file:
+                file.writelines(orjson.dumps(row) + b"\n" for row in receipt.rows)
+            sums.writelines(f"{digest}  {path}\n" for path, digest in receipt.checksums.items())
+            counts["splits"][shard.split] += len(receipt.rows)
+            counts["labels"].update(row["label"] for row in receipt.rows)
+            counts["attacks"].update(row["attack"] for row in receipt.rows)
+            for row in receipt.rows[: _ON_SHEET - len(shown)]:
+                shown.append(read(f"{shard.split}/{row['file_name']}"))
+        height = 250 if plan.request.views == ["template"] else 400
+        (folder / SHEET).write_bytes(encode_jpeg(contact_sheet(shown, height), 88))
+        checksums = {
+            path: _digest(folder / path) for path in (*(f"{s}/{ROWS}" for s in counts["splits"]), SHEET)
+        }
+        sums.writelines(f"{digest}  {path}\n" for path, digest in checksums.items())
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "seed": plan.request.seed,
+        "counts": {"documents": plan.documents, "images": counts["splits"].total(), **counts},
+        "realistic_portraits": plan.assets.portraits.realistic,
+        "profile": (stored := plan.assets.profile)
+        and {"reference": stored.asset.reference, "guides": stored.profile.guides},
+        "mask_classes": mask_classes(plan),
+        "checksums": checksums | {CHECKSUMS: _digest(folder / CHECKSUMS)},
+        **order,
+    }
+    write_whole(folder / MANIFEST, orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,16 +7,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
 from filelock import FileLock, Timeout
 
-from specimen.batch.folder import WORK, Batch, versions
+from specimen.batch.folder import WORK, Batch, plan_of
 from specimen.batch.plan import Plan
-from specimen.batch.planning import make_plan
-from specimen.batch.request import Request
 from specimen.batch.shards import Shard, shards_of
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.library import Library
@@ -45,17 +42,6 @@ def run(plan: Plan, folder: Path, workers: int | None = None, progress: Progress
             batch.finish(plan)
     batch.finish(plan)
     return batch
-
-
-@lru_cache(2)
-def stored_plan(batch: Batch, library: Library) -> Plan:
-    """The plan of an unfinished batch, for a process that did not make it."""
-    order = batch.order()
-    if order["versions"] != versions():
-        raise SpecimenError(
-            "the batch was begun with other versions of Specimen or its libraries; start it again"
-        )
-    return make_plan(Request.model_validate(order["request"]), library, check=False)
 
 
 @contextmanager
@@ -98,7 +84,7 @@ class _Worker:
         prepare_process()
         cv2.setNumThreads(1)
         end_with_parent()
-        cls.plan, cls.batch = plan or stored_plan(batch, library), batch
+        cls.plan, cls.batch = plan or plan_of(batch.order(), library), batch
 
     @classmethod
     def write(cls, number: int, shard: Shard) -> int:

@@ -1,8 +1,8 @@
 """A shard: a run of one split's units that can be made anywhere, and twice."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import orjson
@@ -12,7 +12,6 @@ from specimen.batch.masks import field_mask, tamper_mask
 from specimen.batch.pipeline import Shot, shots
 from specimen.batch.plan import Plan
 from specimen.batch.request import Split
-from specimen.core.files import write_whole
 from specimen.core.images import encode_png
 
 _FILES_A_FOLDER = 2000
@@ -37,6 +36,10 @@ class Receipt:
     checksums: dict[str, str]
     """Path within the batch → SHA-256."""
 
+    @property
+    def split(self) -> str:
+        return next(iter(self.checksums)).partition("/")[0]
+
 
 def shards_of(plan: Plan) -> list[Shard]:
     cost = sum(_COSTS[view] for view in plan.request.views) * len(plan.request.sides) * plan.design.members
@@ -48,24 +51,21 @@ def shards_of(plan: Plan) -> list[Shard]:
     ]
 
 
-def write_shard(plan: Plan, shard: Shard, root: Path) -> Receipt:
+def write_shard(plan: Plan, shard: Shard, put: Callable[[str, bytes], object]) -> Receipt:
+    """`put` takes each file's path within the batch, and its content."""
     request, classes = plan.request, mask_classes(plan)
     per_folder = _FILES_A_FOLDER // (len(request.views) * len(request.sides) * (4 if request.masks else 2))
-    documents, rows, checksums, folders = 0, [], {}, set()
+    documents, rows, checksums = 0, [], {}
     for position in range(shard.start, shard.stop):
         for record in plan.records(plan.layout.unit(shard.split, position)):
             documents += 1
             folder = f"{record.number // per_folder:04}"
-            if folder not in folders:  # never the root itself: it is gone if the batch was deleted
-                for level in (root / shard.split, root / shard.split / folder):
-                    level.mkdir(exist_ok=True)
-                folders.add(folder)
             for shot in shots(plan, record):
                 names = {}
                 for column, name, data in _files(plan, shot, classes):
                     names[column] = f"{folder}/{name}"
                     path = f"{shard.split}/{names[column]}"
-                    write_whole(root / path, data)
+                    put(path, data)
                     checksums[path] = hashlib.sha256(data).hexdigest()
                 rows.append(names | row(plan, shot))
     return Receipt(documents, rows, checksums)

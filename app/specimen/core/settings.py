@@ -41,9 +41,12 @@ class ServiceSettings(Settings):
 
 def service_settings() -> ServiceSettings:
     try:
-        return ServiceSettings()
+        settings = ServiceSettings()
     except ValidationError as error:
         problems = [Problem(e["msg"], column=f"SPECIMEN_{e['loc'][0]}".upper()) for e in error.errors()]
         raise InputError("the settings have faults", problems) from None
     except SettingsError:
         raise InputError("SPECIMEN_STORE_OPTIONS must be a JSON object") from None
+    settings.home = settings.home.resolve()
+    settings.home.mkdir(parents=True, exist_ok=True)
+    return settings

@@ -1,6 +1,22 @@
 """Every kind of job, by the name that it has in the catalogue and in URLs."""
 
-from specimen.jobs.batches import BatchTask
+from pkgutil import resolve_name
+
 from specimen.jobs.task import Task
 
-KINDS: dict[str, type[Task]] = {"batches": BatchTask}
+# By name, so that a worker imports only what it runs.
+KINDS = {
+    "batches": "batches:BatchTask",
+    "imports": "imports:ImportTask",
+    "trainings": "trainings:TrainingTask",
+    "scorings": "scorings:ScoringTask",
+    "evaluations": "evaluations:EvaluationTask",
+    "audits": "evaluations:AuditTask",
+    "comparisons": "evaluations:ComparisonTask",
+    "tunings": "tunings:TuningTask",
+    "consistencies": "tunings:ConsistencyTask",
+}
+
+
+def task_class(kind: str) -> type[Task]:
+    return resolve_name(f"specimen.jobs.{KINDS[kind]}")

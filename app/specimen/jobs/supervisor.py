@@ -1,60 +1,111 @@
-"""Starts worker processes, and replaces those that die."""
+"""Starts worker processes, replaces those that die, and lets them finish their work at the end."""
 
 import multiprocessing
+import secrets
+import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-
-from dbos import run_dbos_database_migrations
+from typing import Any, Self
 
 from specimen.core.errors import SpecimenError
-from specimen.jobs.task import Queue
-from specimen.jobs.worker import SILENCE, new_worker_id, run_child
-from specimen.store.database import database_url, migrate
+from specimen.core.process import cores
+from specimen.jobs.cleaning import repeat
+from specimen.jobs.logs import about, log
+from specimen.jobs.worker import run_worker
+from specimen.store.jobs import Lane
 from specimen.store.store import Store
 
-_CONTEXT = multiprocessing.get_context("spawn")
+_WATCH_SECONDS = 0.5
+_RESTART_SECONDS = 5
+"""Between tries at a worker that cannot even start."""
 
 
-def prepare_database(store: Store) -> None:
-    migrate(store.catalogue.engine)
-    run_dbos_database_migrations(database_url(store.home))
+def lanes_for(queue: str, workers: int | None) -> list[Lane]:
+    """A GPU has a second process, for trainings and tunings, so that no scoring waits for those."""
+    if queue == "cpu":
+        return ["cpu"] * (workers or cores())
+    both: list[Lane] = ["gpu", "gpu-long"]
+    return both * (workers or 1)
 
 
-@contextmanager
-def supervised(store: Store, queues: Sequence[Queue]) -> Iterator[None]:
-    """One worker for each entry of `queues`. They are all ready when the block begins."""
-    workers = [_start(store, queue) for queue in queues]
-    stop = threading.Event()
+@dataclass
+class _Child:
+    lane: Lane
+    process: BaseProcess
+    pipe: Connection
+    started: float = field(default_factory=time.monotonic)
 
-    def watch() -> None:
-        while not stop.wait(0.5):
-            for place, process in enumerate(workers):
-                if not process.is_alive():
-                    store.catalogue.mark_dead(process.name)
-                    workers[place] = _start(store, queues[place])
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    try:
-        while not {process.name for process in workers} <= store.catalogue.live_workers(SILENCE).keys():
-            if not all(process.is_alive() for process in workers):
-                raise SpecimenError("a worker could not start; its error is above")
-            stop.wait(0.05)
-        watcher.start()
-        yield
-    finally:
-        stop.set()
-        if watcher.is_alive():
-            watcher.join()
-        for process in workers:
-            process.kill()  # every step can be cut short
-            process.join()
-            store.catalogue.mark_dead(process.name)
+    @cached_property
+    def got_ready(self) -> bool:
+        """Waits until it is ready, or dead."""
+        try:
+            return self.pipe.recv()
+        except EOFError:
+            return False
 
 
-def _start(store: Store, queue: Queue) -> BaseProcess:
-    id = new_worker_id(queue)
-    process = _CONTEXT.Process(target=run_child, args=(store.home, queue, id), name=id)
-    process.start()
-    return process
+class Supervisor:
+    """Its workers start when the block begins, and are gone when it ends."""
+
+    def __init__(self, store: Store, lanes: Sequence[Lane]) -> None:
+        self._store, self._lanes = store, lanes
+        # A fork server imports once for all workers, and replaces one in an instant.
+        self._context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+        self._context.set_forkserver_preload([run_worker.__module__])
+        self._children: list[_Child] = []
+        self._stop = threading.Event()
+        self._changing = threading.RLock()
+        self._deadline = 0.0
+
+    def __enter__(self) -> Self:
+        self._children = [self._start(lane) for lane in self._lanes]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.drain()
+        for child in self._children:
+            child.process.join(max(0, self._deadline - time.monotonic()))
+            child.process.kill()  # every step can be cut short
+            child.process.join()
+
+    def wait_until_ready(self) -> None:
+        if not all(child.got_ready for child in self._children):
+            raise SpecimenError("a worker could not start; its error is above")
+        repeat(self._replace_dead, _WATCH_SECONDS, self._stop)
+        repeat(self._store.tidy_machine, self._store.settings.sweep_seconds, self._stop)
+
+    def drain(self) -> None:
+        """Tells the workers to take nothing new."""
+        with self._changing:
+            if not self._stop.is_set():
+                self._stop.set()
+                self._deadline = time.monotonic() + self._store.settings.drain_seconds
+                for child in self._children:
+                    child.process.terminate()
+
+    def _replace_dead(self) -> None:
+        for place, child in enumerate(self._children):
+            with self._changing:
+                if self._stop.is_set() or child.process.is_alive():
+                    continue
+                if not child.got_ready and time.monotonic() < child.started + _RESTART_SECONDS:
+                    continue
+                dead = child.process
+                log.warning("replacing a worker", extra=about(worker=dead.name, status=dead.exitcode))
+                self._children[place] = self._start(child.lane)
+            self._store.workers.forget(dead.name)
+
+    def _start(self, lane: Lane) -> _Child:
+        id = f"{lane}-{secrets.token_hex(6)}"
+        ours, theirs = self._context.Pipe(duplex=False)
+        arguments = self._store.settings, lane, id, theirs
+        process = self._context.Process(target=run_worker, args=arguments, name=id)
+        with theirs:
+            process.start()
+        log.info("started a worker", extra=about(worker=id, pid=process.pid))
+        return _Child(lane, process, ours)

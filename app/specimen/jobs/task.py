@@ -1,44 +1,124 @@
 """What a kind of job must do. Each step may run twice, and on any worker."""
 
-from dataclasses import dataclass
+import shutil
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import IO, Any, ClassVar
+
+from pydantic import BaseModel
 
 from specimen.core.library import Library
-from specimen.store.catalogue import Job
-from specimen.store.store import Store
+from specimen.store.jobs import Job, Lane, Output
+from specimen.store.packs import CHUNK
+from specimen.store.store import Store, job_path
 
-Queue = Literal["cpu", "gpu"]
+RESULTS, PRIVATE = "results.zip", "private.zip"
+RESULT = "result.json"
+_CHECK_SECONDS, _SAVE_SECONDS = 0.25, 20
 
 
 class StoppedError(Exception):
     """The job was cancelled or deleted."""
 
 
+class PausedError(Exception):
+    """The worker is leaving, and another must go on."""
+
+
 @dataclass(frozen=True)
+class Draft:
+    """A request that was checked. With no shards, `Task.finish` does all the work."""
+
+    lane: Lane
+    request: dict[str, Any]
+    inputs: Sequence[str] = ()
+    shards: int = 0
+    serial: bool = False
+    total: int = 0
+    files: Mapping[str, IO[bytes]] = field(default_factory=dict)
+    """For the store, where workers find them."""
+
+
 class Task:
-    queue: ClassVar[Queue] = "cpu"
+    private: ClassVar[tuple[str, ...]] = ()
+    """Results that show samples, and so are in no archive."""
+    spent: ClassVar[tuple[str, ...]] = ()
+    """Files and folders in the store that a job no longer needs once it is done."""
 
-    job: Job
-    store: Store
+    def __init__(self, job: Job, store: Store, scratch: Path, leaving: threading.Event) -> None:
+        self.job, self.store, self.scratch, self._leaving = job, store, scratch, leaving
+        self._checked, self._saved = 0.0, time.monotonic()
+        self._stamps: dict[Path, tuple[int, int]] | None = None
 
-    @property
-    def folder(self) -> Path:
-        return self.store.folder(self.job.id)
+    def run(self, shard: int) -> Output:
+        raise NotImplementedError
+
+    def finish(self) -> dict[str, Any]:
+        """Writes the files of `results`, and gives the job's result."""
+        raise NotImplementedError
 
     @property
     def library(self) -> Library:
         return self.store.library(self.job.owner)
 
-    def run(self, shard: int) -> int:
-        """Does one shard, and tells how much that adds to the job's progress."""
-        raise NotImplementedError
+    @cached_property
+    def results(self) -> Path:
+        (folder := self.scratch / "results").mkdir()
+        return folder
 
-    def finish(self) -> dict[str, Any]:
-        """Joins the shards, and gives the job's result."""
-        raise NotImplementedError
+    @cached_property
+    def work(self) -> Path:
+        """A folder that `report` saves now and then, and that the next worker gets back."""
+        (folder := self.scratch / "work").mkdir()
+        for path in self.store.files.below(self.path("work")):
+            self.fetch(path.removeprefix(f"{self.path()}/"))
+        self._stamps = _stamps(folder)
+        return folder
+
+    def path(self, name: str = "") -> str:
+        return job_path(self.job.id, name)
+
+    def fetch(self, name: str) -> Path:
+        """A copy of one of the job's files."""
+        (copy := self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        with self.store.files.open(self.path(name), CHUNK) as source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target, CHUNK)
+        return copy
+
+    def told(self, outcome: BaseModel) -> dict[str, Any]:
+        """A result, which is a file too."""
+        (self.results / RESULT).write_text(self.store.without_paths(outcome.model_dump_json()), "utf-8")
+        return outcome.model_dump(mode="json")
+
+    def check(self, **changes: int) -> None:
+        """Raises if the job was cancelled. It is cheap to call often."""
+        if (now := time.monotonic()) - self._checked > _CHECK_SECONDS:
+            self._checked = now
+            if not self.store.jobs.update(self.job, state="running", **changes):
+                raise StoppedError
 
     def report(self, done: int, total: int) -> None:
-        """For a job of one long shard: records its progress, and stops it if it has been cancelled."""
-        if not self.store.catalogue.update(self.job.id, done=done, total=total):
-            raise StoppedError
+        """Records the progress of a job without shards. It raises where the work should stop."""
+        self.check(done=done, total=total)
+        leaving = self._leaving.is_set()
+        if self._stamps is not None and (leaving or time.monotonic() - self._saved > _SAVE_SECONDS):
+            self._save(self._stamps)
+            if leaving:
+                raise PausedError
+
+    def _save(self, before: dict[Path, tuple[int, int]]) -> None:
+        stamps = _stamps(self.work)
+        for path in sorted(stamps, key=stamps.__getitem__):  # the oldest first, as they were written
+            if before.get(path) != stamps[path]:
+                name = self.path(path.relative_to(self.scratch).as_posix())
+                with path.open("rb") as source, self.store.files.writing(name) as target:
+                    shutil.copyfileobj(source, target)
+        self._stamps, self._saved = stamps, time.monotonic()
+
+
+def _stamps(folder: Path) -> dict[Path, tuple[int, int]]:
+    return {p: (p.stat().st_mtime_ns, p.stat().st_size) for p in folder.rglob("*") if p.is_file()}

@@ -1,70 +1,85 @@
-"""A worker process: runs the workflows of one queue, and takes over from workers that died."""
+"""A worker process: runs the work of one lane, one piece at a time, and takes over from workers that died."""
 
-import logging
 import os
-import secrets
 import signal
 import threading
-from collections.abc import Callable
-from pathlib import Path
+import time
+from multiprocessing.connection import Connection
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
+from specimen.batch.interface import images_of
+from specimen.batch.planning import make_plan
+from specimen.batch.request import Request
 from specimen.core.errors import SpecimenError
+from specimen.core.library import LOCAL_OWNER
 from specimen.core.process import end_with_parent, prepare_process
-from specimen.jobs.kinds import KINDS
-from specimen.jobs.queueing import APPLICATION, FINISH, SHARD, START, WORKFLOWS_VERSION, Queues
-from specimen.jobs.task import Queue, StoppedError, Task
+from specimen.core.settings import ServiceSettings
+from specimen.jobs.cleaning import repeat
+from specimen.jobs.logs import about, log, set_up_logs
+from specimen.jobs.queueing import APPLICATION, WORKFLOW, WORKFLOWS_VERSION, Queues
+from specimen.jobs.running import Runner
+from specimen.store.database import OUTAGES
+from specimen.store.jobs import Lane
 from specimen.store.store import Store
 
-SILENCE = 8.0
-"""Seconds without a heartbeat, after which a worker counts as dead."""
 _BEAT = 1.0
-_POLL = {"cpu": 0.05, "gpu": 0.2}
-_ATTEMPTS = 6
-# A second workflow waits in each CPU worker, so that it never idles while the queue is polled.
-_CONCURRENCY = {"cpu": 2, "gpu": 1}
-
-log = logging.getLogger("specimen")
+_NUDGES = (0.002, 0.004, 0.008, 0.016, 0.032, 0.064, 0.128)
 
 
-def new_worker_id(queue: Queue) -> str:
-    return f"{queue}-{secrets.token_hex(6)}"
+def warm_up(store: Store) -> None:
+    """So that the first image that someone waits for is as quick as the rest."""
+    next(images_of(make_plan(Request(count=1, fonts=[], textures=[]), store.library(LOCAL_OWNER))))
 
 
-def run_child(home: Path, queue: Queue, id: str) -> None:
-    """The body of a worker that `serve` starts."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def run_worker(settings: ServiceSettings, lane: Lane, id: str, ready: Connection) -> None:
+    """The body of a supervised process."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor passes it on as SIGTERM
     prepare_process()
     end_with_parent()
-    Worker(Store.open(home), queue, id).run()
+    set_up_logs(settings.log_level, worker=id)
+    try:
+        _Worker(Store(settings), lane, id).run(ready)
+    except Exception:
+        log.exception("the worker cannot go on")
+        os._exit(1)
+    os._exit(0)  # DBOS's threads would hold up a normal exit
 
 
-class Worker:
-    def __init__(self, store: Store, queue: Queue, id: str) -> None:
-        self._store, self._queue, self._id = store, queue, id
+class _Worker:
+    def __init__(self, store: Store, lane: Lane, id: str) -> None:
+        self._store, self._lane, self._id = store, lane, id
         self._queues = Queues(store)
-        self._turn = threading.Lock()
+        self._leaving, self._busy, self._free = threading.Event(), threading.Event(), threading.Event()
+        self._runner = Runner(store, self._queues, self._leaving)
+        self._trusting_from = 0.0
 
-    def run(self) -> None:
-        """Until SIGTERM. What it leaves unfinished goes to another worker."""
-        stop = threading.Event()
-        signal.signal(signal.SIGTERM, lambda *_: stop.set())
-        catalogue = self._store.catalogue
-        catalogue.beat(self._id, self._queue)
+    def run(self, ready: Connection) -> None:
+        """Until SIGTERM, and then to the end of the piece in hand."""
+        store, gone = self._store, threading.Event()
+        signal.signal(signal.SIGTERM, lambda *_: self._leaving.set())
+        if self._lane == "cpu":
+            warm_up(store)
+        self._beat()
+        heart = repeat(self._beat, _BEAT, gone)
         self._launch()
-        while not stop.is_set():
-            catalogue.beat(self._id, self._queue)
-            self._take_over()
-            stop.wait(_BEAT)
-        catalogue.mark_dead(self._id)
-        os._exit(0)  # a step in another thread would hold up a normal exit, and is safe to cut short
+        repeat(self._take_over, _BEAT, self._leaving)
+        ready.send(True)
+        while not self._leaving.is_set():
+            if self._free.wait(0.1):
+                self._free.clear()
+                self._ask_for_more()
+        DBOS.destroy(workflow_completion_timeout_sec=self._busy.is_set() * 10**6)
+        gone.set()
+        heart.join()
+        store.workers.forget(self._id)
+        store.scratch.close()
 
     def _launch(self) -> None:
         DBOS(
             config={
                 "name": APPLICATION,
-                "system_database_engine": self._store.catalogue.engine,
+                "system_database_engine": self._store.database.engine,
                 "application_version": WORKFLOWS_VERSION,
                 "executor_id": self._id,
                 "serializer": DBOSPortableJSONSerializer(),
@@ -72,60 +87,55 @@ class Worker:
                 "log_level": "ERROR",
             }
         )
-        for name, work in ((START, self._start), (SHARD, self._shard), (FINISH, self._finish)):
-            DBOS.workflow(name=name, max_recovery_attempts=_ATTEMPTS)(self._guarded(work))
-        DBOS.listen_queues([self._queue])
+
+        @DBOS.step()
+        def step(id: str, attempt: int, shard: int) -> None:
+            self._runner.advance(id, attempt, shard)
+
+        # The first run is not a recovery.
+        @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=self._store.settings.shard_attempts - 1)
+        def _(id: str, attempt: int, shard: int) -> None:
+            self._busy.set()
+            try:
+                step(id, attempt, shard)
+            finally:
+                self._busy.clear()
+                self._free.set()
+
+        DBOS.listen_queues([self._lane])
         DBOS.launch()
-        DBOS.register_queue(
-            self._queue, worker_concurrency=_CONCURRENCY[self._queue], polling_interval_sec=_POLL[self._queue]
-        )
 
-    def _guarded(self, work: Callable[[Task, int], None]) -> Callable[[str, int], None]:
-        """A workflow that is one repeatable step, so it has nothing to checkpoint but its end."""
+    def _ask_for_more(self) -> None:
+        """DBOS frees the worker's place just after a workflow returns, and would then wait for its poll."""
+        for pause in _NUDGES:
+            if self._busy.wait(pause) or self._leaving.is_set():
+                return
+            DBOS.wake_queue(self._lane)
 
-        def workflow(id: str, shard: int) -> None:
-            with self._turn:
-                job = self._store.catalogue.get(id)
-                try:
-                    if job and job.live:
-                        work(KINDS[job.kind](job, self._store), shard)
-                except StoppedError:
-                    pass
-                except Exception as error:
-                    self._fail(id, error)
-                if self._store.catalogue.get(id) is None:  # deleted meanwhile: this may have left files
-                    self._store.remove(id)
-
-        return workflow
-
-    def _start(self, task: Task, _: int) -> None:
-        self._store.catalogue.update(task.job.id, state="running")
-        for shard in range(task.job.shards):
-            self._queues.enqueue(task.job, SHARD, shard)
-
-    def _shard(self, task: Task, shard: int) -> None:
-        if self._store.catalogue.finish_shard(task.job, shard, task.run(shard)):
-            self._queues.enqueue(task.job, FINISH)
-
-    def _finish(self, task: Task, _: int) -> None:
-        self._store.catalogue.update(task.job.id, result=task.finish(), state="done", done=task.job.total)
-
-    def _fail(self, id: str, error: Exception) -> None:
-        if isinstance(error, SpecimenError):
-            reason = str(error).replace(str(self._store.home), "")
-        elif isinstance(error, OSError) and error.strerror:
-            reason = f"a file could not be read or written: {error.strerror}"
-        else:
-            reason = f"an internal error ({type(error).__name__}); the worker's log has the details"
-        if self._store.catalogue.update(id, state="failed", error=reason):
-            log.error("job %s failed: %s", id, reason, exc_info=not isinstance(error, SpecimenError))
-            self._queues.drop(id)
+    def _beat(self) -> None:
+        try:
+            self._store.workers.beat(self._id, self._lane)
+        except OUTAGES:
+            # The others could not beat either, and need time to show that they are alive.
+            self._trusting_from = time.monotonic() + self._store.settings.worker_timeout
+            raise
 
     def _take_over(self) -> None:
-        if dead := self._store.catalogue.silent_workers(SILENCE):
-            DBOS.recover_workflows(dead)
-            self._store.catalogue.forget_workers(dead)
-        for id in self._queues.given_up():
-            self._fail(
-                id, SpecimenError("a shard stopped its worker again and again, perhaps for lack of memory")
-            )
+        """One worker does it for all."""
+        workers = self._store.workers
+        if time.monotonic() < self._trusting_from or min(workers.live(), default=None) != self._id:
+            return
+        if dead := self._queues.busy_workers().difference(workers.live()):
+            log.warning("taking over from dead workers", extra=about(dead=sorted(dead)))
+            DBOS.recover_workflows(sorted(dead))
+            self._store.database.run(self._store.history.count("lost", "workers", len(dead)))
+        given_up = self._queues.given_up()
+        for id, attempt, shard in given_up.values():
+            if (job := self._store.jobs.get(id)) and job.attempt == attempt:
+                what, times = (
+                    f"shard {shard}" if job.shards else "the job",
+                    self._store.settings.shard_attempts,
+                )
+                reason = f"{what} stopped its worker {times} times, perhaps for lack of memory"
+                self._runner.fail(job, SpecimenError(reason))
+        self._queues.forget(list(given_up))

@@ -1,42 +1,130 @@
-"""The database that holds the catalogue and the queues."""
+"""The database that holds the catalogue and the queues: SQLite in the home folder, or PostgreSQL."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+from filelock import FileLock
+from sqlalchemy.dialects import postgresql, sqlite
 
-from specimen.core.errors import SpecimenError
+from specimen.core.errors import InputError, SpecimenError
+from specimen.core.settings import ServiceSettings
+from specimen.store.schema import REVISION
+
+OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+"""What a database that is away, full or overloaded raises."""
+NOW = sa.cast(sa.extract("epoch", sa.func.current_timestamp()), sa.Double)
+"""By the database's clock, since machines' clocks differ."""
+CLUSTER_EXTRA = "install Specimen with the extra `cluster`"
+# Without these, a connection to a machine that vanished would hang for a quarter of an hour.
+_POSTGRESQL = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 
 
-def database_url(home: Path) -> str:
-    return sa.URL.create("sqlite", database=str(home.absolute() / "catalogue.sqlite")).render_as_string()
+class Database:
+    def __init__(self, settings: ServiceSettings) -> None:
+        self._home = settings.home
+        self.url = _url(settings)
+        self.embedded = self.url.get_backend_name() == "sqlite"
+        self.engine = self._connect(pool_size=3, pool_pre_ping=not self.embedded)
+        # Reads are most of the traffic, and take one round trip on this engine where the other takes four.
+        self._reader = self._connect(pool_size=8, isolation_level="AUTOCOMMIT")
+
+    def read(self, query: Any, values: Mapping[str, Any] | None = None) -> Sequence[Any]:
+        try:
+            with self._reader.connect() as connection:
+                return connection.execute(query, values).all()
+        except sa.exc.DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+        with self._reader.connect() as connection:  # that connection was from before a restart
+            return connection.execute(query, values).all()
+
+    def run(self, statement: Any) -> int:
+        """In a transaction of its own. Tells how many rows it changed."""
+        with self.engine.begin() as connection:
+            return connection.execute(statement).rowcount
+
+    def insert(self, table: sa.Table) -> Any:
+        """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return (sqlite if self.embedded else postgresql).insert(table)
+
+    def upsert(self, table: sa.Table, changes: Mapping[str, Any] | None = None, /, **values: Any) -> Any:
+        return (
+            self.insert(table)
+            .values(values)
+            .on_conflict_do_update(index_elements=list(table.primary_key), set_=changes or values)
+        )
+
+    @contextmanager
+    def alone(self, name: str) -> Iterator[sa.Connection]:
+        """A transaction that waits for every other of this name."""
+        with self.engine.begin() as connection:
+            if self.embedded:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(name))))
+            yield connection
+
+    def migrate(self) -> None:
+        """Brings the catalogue to this version's format. Any number of processes may try."""
+        try:
+            with FileLock(self._home / "migrate.lock"), self.alone("migrate") as connection:
+                if _revision(connection) != REVISION:
+                    _upgrade(connection)
+        except OUTAGES as error:
+            reason = str(getattr(error, "orig", error)).splitlines()[0]
+            raise SpecimenError(f"the database cannot be used: {reason}") from None
+
+    def _connect(self, **options: Any) -> sa.Engine:
+        arguments = {"timeout": 60} if self.embedded else {}
+        try:
+            engine = sa.create_engine(
+                self.url, connect_args=arguments, max_overflow=4, hide_parameters=True, **options
+            )
+        except ImportError as error:
+            raise SpecimenError(f"PostgreSQL needs a driver; {CLUSTER_EXTRA}") from error
+        if self.embedded:
+            sa.event.listen(engine, "connect", _configure_sqlite)
+        return engine
 
 
-def connect(home: Path) -> sa.Engine:
-    engine = sa.create_engine(database_url(home), connect_args={"timeout": 60}, pool_size=10, max_overflow=40)
+def _url(settings: ServiceSettings) -> sa.URL:
+    if not settings.database_url:
+        return sa.URL.create("sqlite", database=str(settings.home / "catalogue.sqlite"))
+    wrong = InputError("SPECIMEN_DATABASE_URL should be like postgresql://user:password@host/database")
+    try:
+        url = sa.make_url(settings.database_url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise wrong from None
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise wrong
+    return url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL, **url.query})
 
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
+
+def _configure_sqlite(connection: Any, _: Any) -> None:
+    if connection.isolation_level is not None:
         connection.isolation_level = "IMMEDIATE"
-        # With a write-ahead log, readers never wait for a writer, and a killed process loses nothing.
-        for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
+    # With a write-ahead log, readers never wait for a writer, and a killed process loses nothing.
+    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
 
 
-def migrate(engine: sa.Engine) -> None:
-    """Brings the catalogue to this version's format."""
+def _revision(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _upgrade(connection: sa.Connection) -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.util import CommandError
 
-    config = Config()
+    config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
-    with engine.begin() as connection:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver opens no transaction for changes of schema
-        config.attributes["connection"] = connection
-        try:
-            command.upgrade(config, "head")
-        except CommandError as error:
-            raise SpecimenError("the catalogue was written by a newer Specimen; upgrade it") from error
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise SpecimenError("the catalogue was written by a newer Specimen; upgrade it") from error

@@ -1,37 +1,73 @@
-"""The service's state under one home folder."""
+"""All that the service keeps, as one process sees it."""
 
-import shutil
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from specimen.core.library import Library
-from specimen.store.catalogue import Catalogue
-from specimen.store.database import connect
+import specimen
+from specimen.core.library import LOCAL_OWNER, Library, bundled
+from specimen.core.settings import ServiceSettings, service_settings
+from specimen.store.database import Database
+from specimen.store.datasets import Datasets
+from specimen.store.files import Files
+from specimen.store.graves import Graves
+from specimen.store.history import History
+from specimen.store.jobs import Jobs
+from specimen.store.keys import Keys
+from specimen.store.library import StoredLibrary
+from specimen.store.scratch import Scratch
+from specimen.store.workers import Workers
 
 
-@dataclass(frozen=True)
+def job_path(id: str, name: str = "") -> str:
+    """Within the store."""
+    return f"jobs/{id}/{name}".removesuffix("/")
+
+
 class Store:
-    home: Path
-    catalogue: Catalogue
-
-    @classmethod
-    def open(cls, home: Path) -> "Store":
-        home.mkdir(parents=True, exist_ok=True)
-        return cls(home, Catalogue(connect(home)))
+    def __init__(self, settings: ServiceSettings) -> None:
+        self.settings = settings
+        self.database = Database(settings)
+        self.scratch = Scratch(settings.home / "scratch")
+        self.files = Files(settings.store or str(settings.home), settings.store_options, self.scratch.path)
+        self.history = History(self.database)
+        self.jobs = Jobs(self.database, self.history)
+        self.workers = Workers(self.database, settings.worker_timeout)
+        self.datasets = Datasets(self.database)
+        self.keys = Keys(self.database)
+        self.graves = Graves(self.database, self.files)
+        self._paths = _path_pattern(settings.home)
 
     def library(self, owner: str) -> Library:
-        return Library(self.home, owner)
+        """With no store named, it is the command line's own."""
+        if not self.settings.store:
+            return Library(self.settings.home, owner, self.scratch.path)
+        cache = self.settings.home / "cache"
+        return StoredLibrary(cache, owner, self.scratch.path, database=self.database, graves=self.graves)
 
-    def folder(self, job: str) -> Path:
-        return self.home / "jobs" / job
+    def without_paths(self, text: str) -> str:
+        """For a user: a file's path becomes its path within their upload or asset."""
+        return self._paths.sub("", text)
 
-    def remove(self, job: str) -> None:
-        """The row goes first: files without one are swept at the next start."""
-        self.catalogue.remove(job)
-        shutil.rmtree(self.folder(job), ignore_errors=True)
+    def tidy_machine(self) -> None:
+        """Removes this machine's copies of what was deleted, and what killed processes left."""
+        self.scratch.sweep()
+        if isinstance(library := self.library(LOCAL_OWNER), StoredLibrary):
+            library.prune()
 
-    def sweep(self) -> None:
-        """Removes what a killed service left of jobs that it was adding or deleting."""
-        for folder in (self.home / "jobs").glob("*"):
-            if self.catalogue.get(folder.name) is None:
-                shutil.rmtree(folder, ignore_errors=True)
+
+@contextmanager
+def open_store() -> Iterator[Store]:
+    """As the settings describe it, with the catalogue made or upgraded."""
+    store = Store(service_settings())
+    with closing(store.scratch):
+        store.database.migrate()
+        yield store
+
+
+def _path_pattern(home: Path) -> re.Pattern[str]:
+    roots = (home, Path(specimen.__file__).parent, bundled("templates").parent)
+    part = r"[/\\][\w-]+"
+    inner = rf"[/\\](scratch|(cache[/\\])?library){part}{part}"
+    return re.compile(rf"(?<![\w/.-])({'|'.join(re.escape(str(r)) for r in roots)})({inner})?(?![\w-])[/\\]?")

@@ -1,4 +1,4 @@
-"""Alembic runs this, on the connection that `Catalogue.migrate` hands it."""
+"""Alembic runs this, on the connection that `Database.migrate` hands it."""
 
 from alembic import context
 

@@ -1,0 +1,83 @@
+"""What a job reads: a finished batch, or uploaded data."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Annotated
+
+from pydantic import Field
+
+from specimen.core.errors import InputError, hint
+from specimen.core.library import NAME, check_name
+from specimen.datasets import Dataset, read_dataset
+from specimen.datasets.labels import class_named
+from specimen.jobs.batches import StoredBatch
+from specimen.jobs.task import Task
+from specimen.store.datasets import Uploaded
+from specimen.store.jobs import Job
+from specimen.store.store import Store
+from specimen.store.uploads import content_of, unpack_upload
+
+Data = Annotated[
+    str, Field(max_length=100, description="A finished batch's id, or the name of uploaded data")
+]
+Name = Annotated[str, Field(pattern=f"^{NAME.pattern}$", description="The name to use it by")]
+
+
+@dataclass(frozen=True)
+class Source:
+    reference: str
+    """`batches/ID` or `datasets/NAME@VERSION`."""
+    images: int
+    batch: Job | None = None
+
+    @property
+    def input(self) -> str:
+        return self.reference.partition("@")[0]
+
+
+def add_dataset(store: Store, owner: str, name: str, archive: IO[bytes]) -> Uploaded:
+    check_name(name)
+    library = store.library(owner)
+    with store.scratch.folder() as scratch:
+        unpack_upload(archive, folder := scratch / "upload", store.settings)
+        if not class_named(content_of(folder).name):  # a folder named `real` is a label
+            folder = content_of(folder)
+        dataset = read_dataset(folder)
+        summary = {
+            "layout": dataset.layout,
+            "images": len(dataset.items),
+            "labels": Counter(item.label or "unlabelled" for item in dataset.items),
+            "remarks": [store.without_paths(remark) for remark in dataset.remarks],
+        }
+        return store.datasets.add(owner, library.add("datasets", name, folder), summary)
+
+
+def find_data(store: Store, owner: str, text: str) -> Source:
+    job = store.jobs.get(text.removeprefix("batches/"))
+    if job and (job.kind, job.owner) == ("batches", owner):
+        if not job.result:
+            raise InputError(f"the batch {job.id} is {job.state}; it must be done first")
+        return Source(job.reference, job.result["images"], job)
+    if uploaded := store.datasets.find(owner, text.removeprefix("datasets/")):
+        return Source(f"datasets/{uploaded.name}@{uploaded.version}", uploaded.summary["images"])
+    names = [one.name for one in store.datasets.current(owner)]
+    raise InputError(f"'{text}' is neither a batch's id nor among the uploaded data; {hint(text, names)}")
+
+
+def open_data(task: Task, reference: str, shards: Iterable[int] | None = None) -> Dataset:
+    """Of a batch, `shards` may name a part."""
+    source = find_data(task.store, task.job.owner, reference)
+    if source.batch is None:
+        return _uploaded(task.library.find("datasets", source.reference.removeprefix("datasets/")).folder)
+    if not (folder := task.scratch / source.batch.id).exists():
+        StoredBatch(task.store, source.batch).unpack(folder, shards)
+    return read_dataset(folder)
+
+
+@lru_cache(1)
+def _uploaded(folder: Path) -> Dataset:
+    """Each shard of a scoring wants the same."""
+    return read_dataset(folder)

@@ -1,0 +1,126 @@
+"""The service's files, in a folder or any store that fsspec reaches. Each is there whole, or not at all."""
+
+import errno
+import io
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from specimen.core.errors import InputError, SpecimenError
+from specimen.core.files import PARTIAL_SUFFIX
+from specimen.store.database import CLUSTER_EXTRA
+
+FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# Waiting is the caller's choice: a request should fail soon, and a worker has its own patience.
+_S3 = {"config_kwargs": {"connect_timeout": 5, "read_timeout": 60, "retries": {"total_max_attempts": 1}}}
+
+
+class StoreError(SpecimenError):
+    """The store is away, or refuses."""
+
+
+class Files:
+    def __init__(self, url: str, options: dict[str, Any], scratch: Path) -> None:
+        defaults = _S3 if url.startswith("s3://") else {}
+        try:
+            self._system, self._root = fsspec.url_to_fs(url, use_listings_cache=False, **defaults | options)
+        except ImportError as error:
+            raise SpecimenError(f"SPECIMEN_STORE needs a driver; for S3, {CLUSTER_EXTRA}") from error
+        except ValueError as error:
+            raise InputError(f"SPECIMEN_STORE should be a folder, or like s3://bucket: {error}") from None
+        self._local = isinstance(self._system, LocalFileSystem)
+        self._scratch = scratch
+
+    @contextmanager
+    def writing(self, path: str) -> Iterator[IO[bytes]]:
+        target = self._full(path)
+        if not self._local:
+            with tempfile.NamedTemporaryFile(dir=self._scratch) as file:
+                yield file
+                file.flush()
+                with _reaching(missing=StoreError):
+                    self._system.put_file(file.name, target)
+            return
+        partial = Path(f"{target}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as local:
+                yield local
+                local.flush()
+                os.fsync(local)  # the catalogue is about to say that it is there
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def write(self, path: str, data: bytes) -> None:
+        with self.writing(path) as file:
+            file.write(data)
+
+    def read(self, path: str, start: int | None = None, end: int | None = None) -> bytes:
+        with _reaching():
+            return self._system.cat_file(self._full(path), start=start, end=end)
+
+    def open(self, path: str, buffer: int = 2**18) -> IO[bytes]:
+        with _reaching():
+            size = self._system.size(self._full(path))
+        return io.BufferedReader(_Ranges(self, path, size), buffer)
+
+    def below(self, folder: str) -> list[str]:
+        with _reaching():
+            found = self._system.find(self._full(folder))
+        return [path.removeprefix(self._full("")) for path in found]
+
+    def remove(self, path: str) -> None:
+        """A file, or a folder with all in it."""
+        with suppress(FileNotFoundError), _reaching():
+            self._system.rm(self._full(path), recursive=True)
+
+    def check(self) -> None:
+        if self._local:
+            Path(self._root).mkdir(parents=True, exist_ok=True)
+            return
+        with _reaching(missing=StoreError):
+            self._system.info(self._root.partition("/")[0], refresh=True)
+
+    def _full(self, path: str) -> str:
+        return f"{self._root.rstrip('/')}/{path}"
+
+
+@contextmanager
+def _reaching(missing: type[Exception] = FileNotFoundError) -> Iterator[None]:
+    """Each driver has errors of its own, which name the store's address."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise missing("the store lacks a bucket or file that it should have") from error
+    except Exception as error:
+        raise StoreError(f"the store cannot be used ({type(error).__name__})") from error
+
+
+class _Ranges(io.RawIOBase):
+    def __init__(self, files: Files, path: str, size: int) -> None:
+        self._files, self._path, self._size, self._at = files, path, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = max(0, offset + (0, self._at, self._size)[whence])
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        end = min(self._at + len(buffer), self._size)
+        data = self._files.read(self._path, self._at, end) if end > self._at else b""
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)

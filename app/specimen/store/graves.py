@@ -1,0 +1,49 @@
+"""Files that must go. They are noted first, so that no crash and no outage leaves them behind."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from specimen.store.database import Database
+from specimen.store.files import Files, StoreError
+from specimen.store.schema import graves
+
+_UPLOAD_SECONDS = 6 * 3600
+
+
+@dataclass(frozen=True)
+class Graves:
+    database: Database
+    files: Files
+
+    def dig(self, path: str, delay: float = 0) -> Any:
+        """A statement, to run in the transaction that forgets the files."""
+        return self.database.upsert(graves, path=path, due_at=time.time() + delay)
+
+    def lift(self, path: str) -> Any:
+        """A statement, to run in the transaction that records the files."""
+        return graves.delete().where(graves.c.path == path)
+
+    @contextmanager
+    def provisional(self, path: str) -> Iterator[None]:
+        """What the block writes at `path` is removed, unless it lifts the grave."""
+        self.database.run(self.dig(path, _UPLOAD_SECONDS))
+        try:
+            yield
+        finally:
+            if self.database.read(graves.select().where(graves.c.path == path)):
+                self.database.run(self.dig(path))
+                self.fill(path)
+
+    def fill(self, path: str) -> None:
+        """If the store is away, a later sweep does it."""
+        began = time.time()
+        with suppress(StoreError):
+            self.files.remove(path)
+            self.database.run(self.lift(path).where(graves.c.due_at <= began))
+
+    def sweep(self) -> None:
+        for row in self.database.read(graves.select().where(graves.c.due_at <= time.time())):
+            self.fill(row.path)

@@ -1,0 +1,98 @@
+"""The first catalogue."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "1"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.String(32), primary_key=True),
+        sa.Column("kind", sa.String(32), nullable=False),
+        sa.Column("owner", sa.String(64), nullable=False),
+        sa.Column("lane", sa.String(16), nullable=False),
+        sa.Column("state", sa.String(16), nullable=False),
+        sa.Column("request", sa.JSON, nullable=False),
+        sa.Column("inputs", sa.JSON, nullable=False),
+        sa.Column("shards", sa.Integer, nullable=False),
+        sa.Column("serial", sa.Boolean, nullable=False),
+        sa.Column("finished", sa.Integer, nullable=False),
+        sa.Column("done", sa.Integer, nullable=False),
+        sa.Column("total", sa.Integer, nullable=False),
+        sa.Column("attempt", sa.Integer, nullable=False),
+        sa.Column("result", sa.JSON),
+        sa.Column("files", sa.JSON, nullable=False),
+        sa.Column("error", sa.Text),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("ended_at", sa.Double),
+        sa.Column("idempotency_key", sa.String(255)),
+        sa.Column("fingerprint", sa.String(64)),
+        sa.Index("jobs_by_owner", "owner", "kind", "created_at"),
+        sa.Index("jobs_by_state", "state", "ended_at"),
+        sa.Index("jobs_by_idempotency_key", "owner", "idempotency_key", unique=True),
+    )
+    op.create_table(
+        "shards",
+        sa.Column("job", sa.String(32), sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("images", sa.Integer, nullable=False),
+        sa.Column("position", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.String(64), primary_key=True),
+        sa.Column("lane", sa.String(16), nullable=False),
+        sa.Column("seen_at", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "assets",
+        sa.Column("owner", sa.String(64), primary_key=True),
+        sa.Column("kind", sa.String(32), primary_key=True),
+        sa.Column("name", sa.String(64), primary_key=True),
+        sa.Column("version", sa.String(16), primary_key=True),
+        sa.Column("is_current", sa.Boolean, nullable=False),
+        sa.Column("path", sa.String(255), nullable=False),
+        sa.Column("secret", sa.LargeBinary),
+    )
+    op.create_table(
+        "datasets",
+        sa.Column("owner", sa.String(64), primary_key=True),
+        sa.Column("name", sa.String(64), primary_key=True),
+        sa.Column("version", sa.String(16), primary_key=True),
+        sa.Column("summary", sa.JSON, nullable=False),
+        sa.Column("created_at", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "graves",
+        sa.Column("path", sa.String(255), primary_key=True),
+        sa.Column("due_at", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "keys",
+        sa.Column("id", sa.String(16), primary_key=True),
+        sa.Column("digest", sa.String(64), nullable=False),
+        sa.Column("name", sa.String(64), nullable=False),
+        sa.Column("role", sa.String(16), nullable=False),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("revoked_at", sa.Double),
+        sa.Index("keys_by_digest", "digest", unique=True),
+    )
+    op.create_table(
+        "events",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("who", sa.String(64), nullable=False),
+        sa.Column("key", sa.String(16)),
+        sa.Column("action", sa.String(32), nullable=False),
+        sa.Column("subject", sa.String(255), nullable=False),
+        sa.Column("details", sa.JSON),
+    )
+    op.create_table(
+        "counters",
+        sa.Column("name", sa.String(32), primary_key=True),
+        sa.Column("label", sa.String(32), primary_key=True),
+        sa.Column("value", sa.BigInteger, nullable=False),
+    )
