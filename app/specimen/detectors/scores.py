@@ -48,6 +48,7 @@ def write_scores(
         "format_version": 1,
         "data": str(dataset.root.resolve()),
         "detector": detector.reference,
+        "profile": (dataset.manifest or {}).get("profile"),
         "verdict_only": detector.record.verdict_only,
     }
     write_whole(meta_path(path), json.dumps(meta, indent=2).encode())

@@ -47,6 +47,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 _FROZEN = {"epochs": 20, "batch_size": 32, "learning_rate": 1e-5, "dropout": 0.0}
 _FINE_TUNED = {"epochs": 10, "batch_size": 16, "learning_rate": 1e-4, "dropout": 0.2}
+_SIZES = {SHORT_NAMES["resnet18"]: 320}  # at its own 224 it misses fine traces, and it is cheap
 EQUAL_QUALITY = 75
 _TRANSFORMER = ("depth", "heads", "width", "feed_forward", "grid")
 _TIMM_NAME = r"^[A-Za-z0-9][\w.-]{0,99}$"  # timm would also take a folder or anyone's repository
@@ -106,7 +107,7 @@ class TrainingSettings(Strict):
 
     def preprocessing(self, size: tuple[int, int], mean: Any, std: Any) -> Preprocessing:
         """Given what the timm model was published with."""
-        side = self.filled().size
+        side = self.filled().size or _SIZES.get(self.timm_name)
         shape: dict[str, Any] = {"size": (side, side) if side else size}
         if side and self.arch == GAN_ATTACKS:
             width, height, mask = (round(length * side / 448) for length in (744, 464, 16))

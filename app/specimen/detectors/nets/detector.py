@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch.nn import functional
 
@@ -9,6 +10,7 @@ from specimen.core.geometry import Array
 from specimen.core.library import Asset
 from specimen.detectors.local import LocalDetector
 from specimen.detectors.nets import backbones
+from specimen.detectors.nets.folding import fold_norms
 from specimen.detectors.nets.network import Backbone, Classifier, Network, as_map
 from specimen.detectors.nets.running import Runner
 from specimen.detectors.record import WEIGHTS_FILE, Record
@@ -23,6 +25,8 @@ class TorchDetector(LocalDetector):
         super().__init__(asset, record, gpu=self.runner.gpu)
         state = backbones.read_weights(asset.folder / WEIGHTS_FILE) if state is None else state
         self.network = self.runner.place(self._built(state)).requires_grad_(False)
+        width, height = self.steps.input_size
+        fold_norms(self.network, self.runner.inputs(np.zeros((1, height, width, 3), np.uint8)))
 
     def _built(self, state: backbones.State) -> torch.nn.Module:
         arch, head, size = self.record.arch, self.record.head, self.steps.input_size

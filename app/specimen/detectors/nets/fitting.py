@@ -103,6 +103,10 @@ class Fit:
                 self._scaler.scale(_loss(logits, target[piece], weight[piece])).backward()
 
         self._model.train()
+        # In a short epoch the usual momentum would leave the norms' statistics several epochs behind.
+        for module in self._model.modules():
+            if isinstance(module, torch.nn.BatchNorm2d):
+                module.momentum = max(0.1, 1 / (1 + self._step % self._steps_per_epoch))
         self._runner.fitting(len(target), accumulate)
         if self._refining:
             along = epoch % _BETA_CYCLE / (_BETA_CYCLE - 1)

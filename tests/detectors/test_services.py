@@ -1,0 +1,213 @@
+import csv
+import logging
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
+
+import pytest
+
+from specimen.core.errors import InputError
+from specimen.detectors import Probe, add_url, list_detectors, open_detector, probe_of, score_items
+from specimen.detectors.http import vendor
+from specimen.detectors.http.pacing import LONGEST_PAUSE, retry_after
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(vendor, "FIRST_WAIT", 0.005)
+
+
+@pytest.fixture
+def connect(service, library):
+    def add(url=None, higher_means="attack", **settings):
+        add_url(url or service.url, "vendor", library, higher_means=higher_means, **settings)
+        return open_detector("vendor", library)
+
+    return add
+
+
+@pytest.fixture
+def probes(cards):
+    return [probe_of(item) for item in cards.items]
+
+
+def test_the_default_is_the_deepid_contract(service, connect, probes):
+    (outcome,) = connect(higher_means="bona-fide").score(probes[:1])
+    (request,) = service.requests
+    assert (request.path, request.field, request.data) == ("/detect", "image", probes[0].data)
+    assert request.file_name == "image.png"  # ours says "attack"
+    assert outcome.score == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("direction", ["attack", "bona-fide"])
+def test_a_score_at_the_threshold_is_on_the_side_called_higher(service, connect, probes, direction):
+    detector = connect(higher_means=direction, threshold=0.9)
+    assert (detector.score(probes[:1])[0].score >= detector.threshold) == (direction == "attack")
+
+
+def test_every_image_gets_its_own_score_from_a_slow_flaky_throttling_service(service, connect, cards, probes):
+    numbers = {probe.data: number for number, probe in enumerate(probes)}
+
+    def answer(request):
+        number = numbers[request.data]
+        fault = (number + request.earlier) % 8 if request.earlier < 3 else None
+        time.sleep(1.5 if (number, request.earlier) == (7, 0) else 0.002 * (number % 5))
+        faults = {0: (429, {}, {"Retry-After": "0.02"}), 1: (503, b"busy", {}), 2: None}
+        return faults.get(fault, {"score": number / 100})
+
+    service.answer = answer
+    outcomes = list(score_items(connect(timeout=1), cards.items))
+    assert [outcome.score for outcome in outcomes] == [number / 100 for number in range(len(probes))]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "tries"),
+    [
+        ((500, {"score": 0.5}, {}), "http-500", 3),
+        ((429, {}, {}), "http-429", 3),
+        ((400, {}, {}), "http-400", 1),
+        ((307, {}, {"Location": "/elsewhere"}), "http-307", 1),
+        (None, "cut-off", 3),
+        (b"<html>", "bad-answer", 1),
+        (b'{"score": NaN}', "bad-answer", 1),
+        (b"[" * 100_000, "bad-answer", 1),
+        ({"score": None}, "bad-answer", 1),
+        ({"score": True}, "bad-answer", 1),
+        ({"score": [0.5]}, "bad-answer", 1),
+        ({"other": 0.5}, "bad-answer", 1),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_non_response_has_a_cause_and_no_score(service, connect, probes, answer, status, tries):
+    service.answer = lambda request: answer
+    (outcome,) = connect(retries=2).score(probes[:1])
+    assert (outcome.score, outcome.status, len(service.requests)) == (None, status, tries)
+
+
+def test_a_time_out_and_an_unreadable_file(service, connect, probes):
+    service.answer = lambda request: time.sleep(1)
+    outcomes = connect(timeout=0.2, retries=0).score([probes[0], Probe(b"no image")])
+    assert [outcome.status for outcome in outcomes] == ["timeout", "unreadable"]
+    assert all(request.data == probes[0].data for request in service.requests)
+
+
+def test_an_absent_service_leaves_a_non_response_for_every_image(connect, probes):
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # bound, and never listening
+        outcomes = connect(f"http://127.0.0.1:{ours.getsockname()[1]}/").score(probes)
+    assert [outcome.status for outcome in outcomes] == ["unreachable"] * len(probes)
+
+
+def test_retry_after_is_waited_for(service, connect, probes):
+    service.answer = lambda request: {"score": 1} if request.earlier else (429, {}, {"Retry-After": "1"})
+    assert connect().score(probes[:1])[0].score == 1
+    assert service.requests[1].time - service.requests[0].time >= 0.99
+
+
+def test_retry_after_as_a_date_or_nonsense():
+    assert retry_after(formatdate(time.time() + 100, usegmt=True)) == pytest.approx(100, abs=20)
+    assert retry_after("1e99") == LONGEST_PAUSE
+    assert {retry_after(text) for text in (None, "soon", "-1", "nan")} == {None}
+
+
+def test_concurrency_and_rate_hold_across_scorings(service, connect, probes):
+    service.answer = lambda request: time.sleep(0.03) or {"score": 1}
+    detector = connect(concurrency=2)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(detector.score, (probes[:8], probes[8:16])))
+    assert service.most <= 2
+    service.requests.clear()
+    start = time.monotonic()
+    connect(concurrency=8, rate=10).score(probes[:6])
+    assert service.requests[-1].time - start >= 0.49
+
+
+@pytest.mark.parametrize(
+    ("path", "answer"),
+    [("a.1.b", {"a": [0, {"b": 0.25}]}), ("$.a[0]", {"a": ["0.25"]}), ("", b"0.25\n")],
+)
+def test_field_and_score_path(service, connect, probes, path, answer):
+    service.answer = lambda request: answer
+    assert connect(field="file", score_path=path).score(probes[:1])[0].score == 0.25
+    assert service.requests[0].field == "file"
+
+
+@pytest.mark.parametrize("direction", [None, "bona-fide"])
+@pytest.mark.parametrize(
+    ("fake", "real", "words"), [("FAKE", "Real", ("fake", "real")), (True, False, ("true", "false"))]
+)
+def test_verdicts(service, connect, probes, direction, fake, real, words):
+    answers = dict(zip((probe.data for probe in probes), (fake, real, "review"), strict=False))
+    service.answer = lambda request: {"score": answers[request.data]}
+    detector = connect(higher_means=direction, attack_verdict=words[0], bona_fide_verdict=words[1])
+    assert [outcome.score for outcome in detector.score(probes[:3])] == [1, 0, None]
+    assert detector.record.verdict_only
+
+
+def test_secrets_reach_the_service_and_nothing_else(service, connect, library, probes, caplog, monkeypatch):
+    caplog.set_level(logging.DEBUG)
+    monkeypatch.setenv("VENDOR_KEY", "hush-5")
+    url = service.url.replace("//", "//me:hush-1@") + "/hush-2-0123456789abcdef?key=hush-3"
+    detector = connect(url, headers={"X-Key": "hush-4", "X-Other": "${VENDOR_KEY}"})
+    detector.score(probes[:1])
+    (request,) = service.requests
+    assert request.path.endswith("abcdef?key=hush-3")
+    assert (request.headers["x-key"], request.headers["x-other"]) == ("hush-4", "hush-5")
+    assert request.headers["authorization"].startswith("Basic ")
+    assert "hush" not in caplog.text + repr(list_detectors(library)) + repr(vars(detector))
+    (kept,) = (path for path in library.home.rglob("*") if path.is_file() and b"hush" in path.read_bytes())
+    assert kept.stat().st_mode & 0o077 == 0
+    assert b"hush-5" not in kept.read_bytes()
+    monkeypatch.delenv("VENDOR_KEY")
+    with pytest.raises(InputError, match="VENDOR_KEY"):
+        detector.score(probes[:1])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"url": "ftp://me:hush@127.0.0.1/"},
+        {"url": "http://127.0.0.1:hush/"},
+        {"url": "hush"},
+        {"headers": {"X-Key": "hush\r\nOther: 1"}},
+        {"headers": {"Bearer hush": "1"}},
+        {"higher_means": None},
+        {"higher_means": "fake"},
+        {"threshold": float("nan")},
+        {"concurrency": 0},
+        {"attack_verdict": "fake"},
+    ],
+)
+def test_bad_settings_are_refused_without_repeating_a_secret(connect, library, settings):
+    with pytest.raises(InputError) as raised:
+        connect(**settings)
+    assert "hush" not in str(raised.value)
+    assert list_detectors(library) == []
+
+
+def test_the_command_line_without_the_ml_extra(service, library, cards, tmp_path):
+    def run(*arguments):
+        code = (
+            "import sys; sys.modules.update(dict.fromkeys(['torch', 'timm', 'safetensors', 'onnxruntime']));"
+            "from specimen.cli import main; main()"
+        )
+        return subprocess.run(
+            [sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True
+        )
+
+    broken = probe_of(cards.items[3]).data
+    service.answer = lambda request: (400, {}, {}) if request.data == broken else {"score": 0.75}
+    run("detector", "add", "v", "--url", service.url, "--higher-means", "bona-fide", "--header", "X-Key: a:b")
+    scored = run("score", cards.root, "--detector", "v", "--out", tmp_path / "scores.csv")
+    assert scored.returncode == 0
+    assert "No score for 1 of 32 images: http-400" in scored.stderr
+    assert service.requests[0].headers["x-key"] == "a:b"
+    rows = list(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
+    assert list(rows[0])[:7] == ["file_name", "label", "attack", "score", "detector", "status", "threshold"]
+    assert [row["score"] for row in rows] == ["0.25"] * 3 + [""] + ["0.25"] * 28
+    trained = run("detector", "train", cards.root, "--name", "t")
+    assert trained.returncode == 1
+    assert "pip install 'specimen[ml]'" in trained.stderr
