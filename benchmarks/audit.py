@@ -77,9 +77,7 @@ def shuffles(work: Path, seed: int) -> None:
             alarms += any(finding.verdict == "leak" for finding in findings)
             intervals = [finding.interval for finding in findings if finding.interval]
             covered += [low <= 0.5 <= high for low, high in intervals if low < high]
-        print(
-            f"{count} of {name}: {alarms} false alarms in {times}; {np.mean(covered):.1%} of intervals hold 0.5"
-        )
+        print(f"{count} of {name}: {alarms} alarms in {times}; {np.mean(covered):.1%} of intervals hold 0.5")
 
 
 def scale(work: Path, seed: int) -> None:

@@ -1,6 +1,6 @@
 """How often the document is found in photos whose corners are withheld.
 
-    python benchmarks/finder.py FOLDER [--part development|held-out] [--refine] [--limit N]
+    python -m benchmarks.finder FOLDER [--part development|held-out] [--refine] [--limit N]
 
 FOLDER holds photos and a VIA file of their corners. Every third photo by name is the development part: change
 the finder while looking at those only.

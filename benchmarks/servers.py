@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,17 @@ class Program:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
 
+    def revive(self) -> None:
+        """As an orchestrator would: one that starts while the database is away ends at once."""
+        if not self.running:
+            self.launch()
+
+    def own_cpu_seconds(self) -> float:
+        assert self.process
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
     def cpu_seconds(self) -> float:
+        """With its children's."""
         assert self.process
         root = psutil.Process(self.process.pid)
         return sum(sum(one.cpu_times()[:4]) for one in (root, *root.children(recursive=True)))
@@ -129,7 +140,19 @@ class Specimen(Program):
 
     def client(self, key: str | None = None) -> httpx.Client:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False)
+        # A kept connection could be closed by the server just as it is used again.
+        limits = httpx.Limits(keepalive_expiry=1)
+        return httpx.Client(
+            base_url=self.url, headers=headers, timeout=PATIENCE, limits=limits, trust_env=False
+        )
+
+    @cached_property
+    def http(self) -> httpx.Client:
+        return self.client()
+
+    def metric(self, name: str) -> float:
+        lines = self.http.get("/metrics").raise_for_status().text.splitlines()
+        return next(float(line.split()[-1]) for line in lines if line.startswith(f"{name} "))
 
     def command(self, *arguments: object) -> dict[str, Any]:
         """Another command, with the same settings."""

@@ -1,12 +1,15 @@
 import io
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageFont
+from scripts.artwork.designs import DESIGNS, draw
+from scripts.artwork.plate import Plate, Type
+from scripts.artwork.sheet import Sheet, read_spec
+
+from specimen.template.loading import bundled_names
 
 ROOT = Path(__file__).parents[1]
 FONTS, TEMPLATES = ROOT / "fonts", ROOT / "templates"
@@ -56,13 +59,31 @@ def test_an_overlay_is_faint_and_sparse(path):
     assert (alpha == 0).mean() > 0.85
 
 
-def test_the_script_redraws_the_committed_artwork(tmp_path):
-    command = [sys.executable, "-m", "scripts.artwork", "utopia-licence", "--out", tmp_path]
-    subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
-    committed = sorted(TEMPLATES.glob("utopia-licence/*.png"))
-    assert committed
-    for path in committed:
-        with Image.open(path) as old, Image.open(tmp_path / short(path)) as new:
+def test_every_bundled_template_has_a_design():
+    assert sorted(DESIGNS) == list(bundled_names())
+
+
+def test_arabic_is_joined_and_runs_from_the_right():
+    plate = Plate((300, 80))
+    plate.text("آ سلسبيل", (10, 55), Type("Noto Sans Arabic", 40, 700))
+    inked = (plate.coverage() > 0.3).any(axis=0)
+    edges = np.flatnonzero(np.diff(inked))
+    word, letter = edges[1::2] - edges[::2]
+    assert word > 4 * letter
+
+
+def test_a_label_with_no_room_is_an_error():
+    sheet, face = Sheet(read_spec("lilliput-licence"), "front"), Type("Inter", 60)
+    with pytest.raises(ValueError, match="label of given_names runs into surname"):
+        sheet.label({"given_names": ("Given names", "")}, face, face, "#000000")
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_the_script_redraws_the_committed_artwork(name):
+    drawn = draw(name)
+    assert sorted(drawn) == sorted(path.name for path in (TEMPLATES / name).glob("*.png"))
+    for file_name, file in drawn.items():
+        with Image.open(TEMPLATES / name / file_name) as old, Image.open(io.BytesIO(file)) as new:
             difference = np.abs(np.asarray(old, int) - np.asarray(new, int))
         # Another FreeType or OpenCV may shade edges differently, but must not move a label.
         assert difference.mean() < 0.5

@@ -84,3 +84,27 @@ def star(centre: Point, outer: float, inner: float, points: int) -> Array:
     angle = np.arange(2 * points + 1) * np.pi / points
     reach = np.where(np.arange(2 * points + 1) % 2, inner, outer)
     return np.column_stack([np.sin(angle) * reach, -np.cos(angle) * reach]) + centre
+
+
+def leaf(spine: Array, width: float, lobes: int = 0) -> Array:
+    """The outline of a leaf or petal along a curve, pointed at both ends."""
+    along = np.linspace(0, 1, len(spine))[:, None]
+    half = width * np.sin(np.pi * along).clip(0) ** 0.8
+    if lobes:
+        half *= 0.5 + 0.5 * np.abs(np.sin(np.pi * lobes * along)) ** 0.7
+    across = half * (offset(spine, 1) - spine)
+    return between(spine + across, spine - across)
+
+
+def cog(centre: Point, radius: float, teeth: int, depth: float, turn: float = 0) -> Array:
+    """A circle whose swellings are flattened into teeth."""
+    ring = circle((0, 0), 1)
+    wobble = np.tanh(3 * np.cos(teeth * np.linspace(0, TAU, len(ring)) - TAU * turn))
+    return ring * (radius + depth * wobble)[:, None] + centre
+
+
+def seeds(count: int) -> Array:
+    """Points within the unit circle, from the middle out, as a sunflower packs them."""
+    number = np.arange(count) + 0.5
+    angle = number * np.pi * (3 - np.sqrt(5))
+    return np.sqrt(number / count)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])

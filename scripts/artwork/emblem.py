@@ -1,9 +1,12 @@
-"""Utopia's invented emblem: a lighthouse above the sea."""
+"""Utopia's invented emblem, a lighthouse above the sea; and the rings that set off any issuer's device."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scripts.artwork.curves import TAU, between, braid, circle, wave
 from scripts.artwork.plate import Plate, Point, Type
 
+Device = Callable[[Plate, Point, float], Plate]
 MOTTO = "UTOPIA · NOWHERE AT ALL · UTOPIO · TUTE NENIE · "
 
 
@@ -36,18 +39,25 @@ def lighthouse(plate: Plate, centre: Point, radius: float) -> Plate:
     return plate
 
 
-def badge(plate: Plate, centre: Point, radius: float) -> Plate:
+def badge(plate: Plate, centre: Point, radius: float, device: Device = lighthouse) -> Plate:
     """The device in a double ring, for small sizes."""
     plate.stroke([circle(centre, radius)], radius / 22).stroke([circle(centre, 0.91 * radius)], radius / 70)
-    return lighthouse(plate, centre, 0.82 * radius)
+    return device(plate, centre, 0.82 * radius)
 
 
-def seal(plate: Plate, centre: Point, radius: float, family: str = "Cinzel") -> Plate:
+def seal(
+    plate: Plate,
+    centre: Point,
+    radius: float,
+    family: str = "Cinzel",
+    device: Device = lighthouse,
+    motto: str = MOTTO,
+) -> Plate:
     """The device within the motto and a guilloche rim."""
     rim = braid(circle(centre, 0.985 * radius, 24, 0.015 * radius), circle(centre, 0.87 * radius), 24, 3)
     plate.stroke(rim, max(0.5, radius / 150))
     plate.stroke([circle(centre, 0.86 * radius), circle(centre, 0.66 * radius)], radius / 70)
     baseline = 0.715 * radius
-    size = 0.9 * TAU * baseline / Type(family, 20, 700).advance(MOTTO) * 20
-    plate.text_along(MOTTO, circle(centre, baseline), Type(family, min(size, radius / 7), 700), whole=True)
-    return lighthouse(plate, centre, 0.6 * radius)
+    size = 0.9 * TAU * baseline / Type(family, 20, 700).advance(motto) * 20
+    plate.text_along(motto, circle(centre, baseline), Type(family, min(size, radius / 7), 700), whole=True)
+    return device(plate, centre, 0.6 * radius)

@@ -1,6 +1,8 @@
 """A printing plate: the line work of one ink, drawn supersampled. Lengths are pixels of the artwork."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from itertools import cycle
@@ -12,6 +14,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from specimen.core.geometry import Array, Box, Size
+from specimen.render.shaping import EM, Line, font_of, shape
+from specimen.render.text import rasterise
+from specimen.template.fonts import bundled_fonts
 
 FONTS = Path(__file__).parents[2] / "fonts"
 SCALE = 4
@@ -31,7 +36,14 @@ class Type(NamedTuple):
     spacing: float = 0
 
     def advance(self, text: str) -> float:
+        if joined(text):
+            return _shaped(text, self).advance * self.size / EM
         return _font(self).getlength(text) / SCALE + self.spacing * len(text)
+
+
+def joined(text: str) -> bool:
+    """Whether it is Arabic, which runs from the right and is set a word at a time."""
+    return any(unicodedata.bidirectional(letter) == "AL" for letter in text)
 
 
 class Plate:
@@ -58,18 +70,27 @@ class Plate:
         """Sets a line on the baseline through `at`, and returns the box of its ink."""
         width = face.advance(text) - face.spacing
         x = at[0] - width * {"left": 0, "centre": 0.5, "right": 1}[align]
-        for index, letter in enumerate(text):
-            self._stamp(letter, face, (x + face.advance(text[: index + 1]) - face.advance(letter), at[1]), 0)
-        _, top, _, bottom = _font(face).getbbox(text, anchor="ls")
+        if joined(text):
+            left = x
+            for word in _pieces(text):
+                self._stamp(word, face, (left, at[1]), 0)
+                left += face.advance(word)
+            line, scale = _shaped(text, face), SCALE * face.size / EM
+            top, bottom = -line.top * scale, -line.bottom * scale
+        else:
+            for index, letter in enumerate(text):
+                left = x + face.advance(text[: index + 1]) - face.advance(letter)
+                self._stamp(letter, face, (left, at[1]), 0)
+            _, top, _, bottom = _font(face).getbbox(text, anchor="ls")
         return Box(int(x), int(at[1] + top / SCALE), int(width + 1), int((bottom - top) / SCALE + 1))
 
     def text_along(self, text: str, curve: Array, face: Type, *, whole: bool = False) -> "Plate":
         """Repeats a text along a baseline; `whole` spaces it to end where a repeat ends, as on a seal."""
         travelled = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(curve, axis=0).T))])
-        length, repeat = travelled[-1], sum(face.advance(letter) for letter in text)
+        length, repeat = travelled[-1], sum(face.advance(letter) for letter in _pieces(text))
         stretch = length / (max(1, length // repeat) * repeat) if whole else 1
         start = 0.0
-        for letter in cycle(text):
+        for letter in cycle(_pieces(text)):
             end = start + face.advance(letter) * stretch
             if end > length + 1e-3:
                 break
@@ -92,6 +113,15 @@ class Plate:
         np.maximum(levels, cv2.warpAffine(glyph, matrix, window.size), out=levels)
 
 
+def _pieces(text: str) -> list[str]:
+    """What can be placed on its own, from left to right."""
+    return re.split("( )", text)[::-1] if joined(text) else list(text)
+
+
+def _shaped(text: str, face: Type) -> Line:
+    return shape(text, bundled_fonts(), face.family, face.weight, face.italic)
+
+
 def _fixed(points: Array) -> Array:
     return np.round((points * SCALE - 0.5) * 2**_SHIFT).astype(np.int32)
 
@@ -108,7 +138,20 @@ def _font(face: Type) -> ImageFont.FreeTypeFont:
 @cache
 def _glyph(letter: str, face: Type) -> Array:
     """A square tile with the letter's origin at its centre, and room to turn it."""
+    if joined(letter):
+        return _word(letter, face)
     reach = round(1.3 * face.size * SCALE)
     tile = Image.new("L", (2 * reach, 2 * reach))
     ImageDraw.Draw(tile).text((reach, reach), letter, 255, _font(face), anchor="ls")
     return np.asarray(tile)
+
+
+def _word(word: str, face: Type) -> Array:
+    reach, scale = round((face.advance(word) + 1.3 * face.size) * SCALE), SCALE * face.size / EM
+    coverage, box = rasterise(
+        (font_of(g.face, False), g.id, (scale, 0, 0, -scale, reach + g.x * scale, reach - g.y * scale))
+        for g in _shaped(word, face).glyphs
+    )
+    tile = np.zeros((2 * reach, 2 * reach), np.uint8)
+    tile[box.slices] = coverage
+    return tile

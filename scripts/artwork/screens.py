@@ -47,3 +47,34 @@ def iris(position: Array, colours: Sequence[str]) -> Array:
     levels = np.array([rgb(colour) for colour in colours]) / 255
     stops = np.linspace(0, 1, len(colours))
     return np.stack([np.interp(position, stops, channel) for channel in levels.T], -1).astype(np.float32)
+
+
+def cells(values: Array, size: float) -> Array:
+    """The signed distance to the nearest multiple of `size`."""
+    return (values + size / 2) % size - size / 2
+
+
+def halftone(x: Array, y: Array, pitch: float, radius: Array | float) -> Array:
+    """Round dots on a diagonal grid."""
+    reach = np.hypot(cells((x + y) * 0.7071, pitch), cells((x - y) * 0.7071, pitch))
+    return np.clip(radius - reach + 0.5, 0, 1) * np.clip(2 * radius, 0, 1)
+
+
+def honeycomb(x: Array, y: Array, size: float) -> Array:
+    """Rises from 0 in the middle of each hexagon to 1 on its walls, which are `size` apart."""
+    rise = size * 3**0.5
+    lattices = [np.abs([cells(x + size * by, size), cells(y + rise * by, rise)]) for by in (0, 0.5)]
+    return np.min([np.maximum(u, u / 2 + v * 0.866) for u, v in lattices], axis=0) * 2 / size
+
+
+def star_tiles(x: Array, y: Array, size: float) -> Array:
+    """Eight-pointed stars with crosses between them: 0 in the middle of a star, and 1 on its outline."""
+    u, v = np.abs(cells(x, size)), np.abs(cells(y, size))
+    return np.minimum(np.maximum(u, v), (u + v) * 0.7071) / (0.3536 * size)
+
+
+def scales(x: Array, y: Array, radius: float) -> Array:
+    """Overlapping scales: the distance from the middle of the scale on top, as a share of its radius."""
+    row = np.floor(y / radius)
+    upper, lower = (np.hypot(cells(x + at * radius, 2 * radius), y - at * radius) for at in (row, row + 1))
+    return np.where(upper < radius, upper, lower) / radius

@@ -4,17 +4,18 @@ import math
 import struct
 import tomllib
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
-from scripts.artwork.plate import Plate, Point, Type
+from scripts.artwork.plate import Align, Plate, Point, Type, joined
 from scripts.artwork.screens import blurred, iris
 
 from specimen.core.geometry import Array, Box
 from specimen.core.images import encode_png
 from specimen.core.parameters import rgb
-from specimen.template.spec import LineField, Side, Spec
+from specimen.template.legend import long_box
+from specimen.template.spec import FieldSpec, LineField, Side, Spec
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
 DPI = 300
@@ -39,7 +40,7 @@ class Sheet:
         self.boxes = {name: field.box for name, field in self._fields.items()}
         if self._side.legend is None:
             raise ValueError(f"{spec.name}: give the {side} a legend, so that the design can make room")
-        self.legend = Box(*self._side.legend, round(1.14 * self.height), round(0.055 * self.height))
+        self.legend = long_box((self.width, self.height), self._side.legend)
         self._pixels = np.ones((self.height, self.width, 3), np.float32)
         self._overlay = np.zeros((self.height, self.width, 4), np.float32)
 
@@ -72,17 +73,47 @@ class Sheet:
         """Opaque ink, or paper left bare."""
         self._pixels += coverage[..., None] * (_levels(ink) - self._pixels)
 
-    def label(self, labels: Mapping[str, tuple[str, str]], first: Type, second: Type, ink: Ink) -> None:
-        """Prints each field's name in two languages above its box. A label with no room is an error."""
+    def fill(self, outline: Array, ink: Ink, opacity: Array | float = 1) -> Array:
+        """Paints a shape, and returns its area."""
+        area = self.area(outline)
+        self.paint(opacity * area, ink)
+        return area
+
+    def engrave(
+        self, curves: Iterable[Array], ink: Ink, width: float = 0.75, gain: Array | float = 1
+    ) -> None:
+        self.paint(gain * self.plate().stroke(curves, width).coverage(), ink)
+
+    def write(self, text: str, at: Point, face: Type, ink: Ink, align: Align = "left") -> None:
+        plate = self.plate()
+        plate.text(text, at, face, align)
+        self.paint(plate.coverage(), ink)
+
+    def microtext(
+        self, text: str, curves: Iterable[Array], face: Type, ink: Ink, gain: Array | float = 0.8
+    ) -> None:
+        plate = self.plate()
+        for curve in curves:
+            plate.text_along(text, curve, face)
+        self.paint(gain * plate.coverage(), ink)
+
+    def label(
+        self, labels: Mapping[str, tuple[str, str]], first: Type, second: Type, ink: Ink, beside: float = 0
+    ) -> None:
+        """Prints each field's name, in one language or two, above its box or `beside` pixels to its left.
+
+        A label with no room is an error.
+        """
         plate = self.plate()
         taken = self.boxes | {"the legend": self.legend}
-        for name, (english, esperanto) in labels.items():
-            field, rest = self._fields[name], f" / {esperanto}"
-            x, y = float(field.box.x), field.box.y - 0.3 * first.size
-            if isinstance(field, LineField) and field.align == "right":
-                x = field.box.right - first.advance(english) - second.advance(rest)
-            room = plate.text(english, (x, y), first)
-            room = room.union(plate.text(rest, (x + first.advance(english), y), second))
+        for name, (main, translation) in labels.items():
+            field = self._fields[name]
+            if beside and isinstance(field, LineField):
+                x, y = field.box.x - beside, field.box.y + field.box.height / 2
+                room = plate.text(main, (x, y - 2), first)
+                room = room.union(plate.text(translation, (x, y + second.size), second))
+            else:
+                room = _label_above(plate, field, (main, first), (translation, second))
             for other, box in taken.items():
                 if not room.intersection(box).empty:
                     raise ValueError(f"the label of {name} runs into {other}; move one of them")
@@ -109,6 +140,22 @@ class Sheet:
             overlay[overlay[..., 3] == 0] = 0
             files[self._side.overlay] = _png(overlay)
         return files
+
+
+def _label_above(plate: Plate, field: FieldSpec, main: tuple[str, Type], other: tuple[str, Type]) -> Box:
+    box, arabic = field.box, joined(main[0])
+    parts = [main]
+    if other[0]:
+        parts = [(f"{other[0]} / ", other[1]), main] if arabic else [main, (f" / {other[0]}", other[1])]
+    align = field.align if isinstance(field, LineField) else "right" if arabic else "left"
+    free = box.width - sum(face.advance(text) for text, face in parts)
+    x = box.x + free * {"left": 0, "centre": 0.5, "right": 1}[align]
+    y = box.y - (0.45 if arabic else 0.3) * main[1].size
+    rooms = []
+    for text, face in parts:
+        rooms.append(plate.text(text, (x, y), face))
+        x += face.advance(text)
+    return rooms[0].union(rooms[-1])
 
 
 def _levels(ink: Ink) -> Array:

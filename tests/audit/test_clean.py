@@ -1,5 +1,6 @@
 """What must not be called a leak."""
 
+import io
 import subprocess
 import sys
 
@@ -86,6 +87,18 @@ def test_many_images_of_a_few_people_prove_nothing(cards, written):
 @pytest.mark.parametrize("count", [1, 2, 3, 5, 8])
 def test_tiny_sets(cards, written, count):
     assert audit(written(cards[:count])).leaks == []
+
+
+def test_odd_images_are_read(cards, written):
+    modes = [("L", "JPEG"), ("CMYK", "JPEG"), ("RGBA", "PNG"), ("P", "PNG"), ("I;16", "PNG"), ("1", "BMP")]
+    for card, (mode, format) in zip(cards, [*modes, ("RGB", "WEBP"), ("LA", "TIFF")], strict=False):
+        card.image.convert("L").convert(mode).save(file := io.BytesIO(), format)
+        card.data = file.getvalue()
+    cards[8].image, cards[9].image = cards[8].image.resize((1, 1)), cards[9].image.resize((3000, 3))
+    cards[10].options["exif"] = b"Exif\0\0II*\0\x08\0\0\0\xff\xff broken"
+    cards[11].options["exif"] = b"Exif\0\0broken"
+    found = audit(written(cards))
+    assert (found.images, found.leaks) == (60, [])
 
 
 def test_a_damaged_image_is_named_and_left_out(cards, written):

@@ -64,7 +64,12 @@ def test_values_are_in_no_repr(tree, project):
 
 @pytest.mark.parametrize(
     ("good", "bad"),
-    [('"x": 12', f'"x": "{PERSON}"'), ('"x": 12', '"x": NaN'), ('"regions": [', '"regions": [,')],
+    [
+        ('"x": 12', f'"x": "{PERSON}"'),
+        ('"x": 12', '"x": NaN'),
+        ('"rect"', '"blob"'),
+        ('"regions": [', '"regions": [,'),
+    ],
 )
 def test_a_damaged_file_is_refused_without_showing_a_value(tree, project, good, bad):
     root = tree(["real/a.jpg"], {"via.json": json.dumps(project).replace(good, bad)})

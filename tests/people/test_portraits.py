@@ -124,7 +124,7 @@ def test_a_request_that_no_portrait_meets_writes_nothing(folder, library, tmp_pa
         {"people": {"group": "South"}, "splits": {"train": 1, "test": 1}},
         {"people": {"group": "South"}, "portraits": "illustrated"},
     ):
-        with pytest.raises(InputError, match="portrait|group"):
+        with pytest.raises(InputError, match=r"portrait|group"):
             specimen.generate(tmp_path / "out", {"portraits": "mine"} | keys)
         assert not (tmp_path / "out").exists()
 

@@ -119,6 +119,16 @@ def test_no_photo_makes_the_legend_illegible(replaced, tesseract, conditions):
     assert "SPECIMEN" in read(tesseract, cv2.cvtColor(legend, cv2.COLOR_RGB2GRAY), 7)
 
 
+@pytest.mark.parametrize("quarters", [1, 3])
+def test_a_wide_photo_is_turned_so_that_ours_is_upright_on_the_old_place(replaced, quarters):
+    pixels, quad = photo(0, "walnut", size=FULL)
+    x, y = quad.T
+    (image,) = replaced(
+        np.rot90(pixels, quarters), np.c_[y, 1080 - x] if quarters == 1 else np.c_[1920 - y, x]
+    )
+    assert np.abs(quad_of(image) - quad).max() < 70
+
+
 def test_a_screen_keeps_its_own_light(replaced):
     dim = photo(0, "walnut", size=FULL, light=(0.5, 0.3, 0.2))
     card, screen = (replaced(*dim, attacks=attacks)[0] for attacks in ({}, {"screen": 1}))

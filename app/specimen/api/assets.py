@@ -26,11 +26,11 @@ from specimen.scenes import list_scenes
 from specimen.store.uploads import content_of, unpack_upload
 from specimen.template.fonts import add_fonts, open_fonts
 from specimen.template.loading import SPEC_FILE, add_template, open_template, template_names
+from specimen.tuning.profiles import MAX_BYTES, add_profile, list_profiles
 
 router = APIRouter(prefix="/v1", tags=["assets"])
 Listed = dict[str, list[dict[str, Any]]]
 NAME_FIELD = {"name": "The name to use it by"}
-_PROFILE_BYTES = 2**20
 
 
 class Named(Strict):
@@ -131,12 +131,7 @@ def upload_fonts(service: Operator, form: Body) -> Stored:
 
 @router.get("/profiles", summary="List the profiles")
 def profiles(service: Service) -> Listed:
-    found = [open_profile(name, service.library) for name in service.library.names("profiles")]
-    return {
-        "profiles": [
-            _named(p.asset) | {"template": p.profile.template, "guides": p.profile.guides} for p in found
-        ]
-    }
+    return {"profiles": [asdict(listing) for listing in list_profiles(service.library)]}
 
 
 @router.get("/profiles/{name}", summary="A profile, as the file that can be uploaded elsewhere")
@@ -152,10 +147,8 @@ def profile(service: Service, name: str) -> dict[str, Any]:
     openapi_extra=documented(Named, None, {"file": "An exported profile"}, NAME_FIELD),
 )
 def upload_profile(service: Service, form: Body) -> Stored:
-    from specimen.tuning.profiles import add_profile
-
     upload, asked = form.needed_file("the profile"), form.read(Named)
-    add_profile(upload.read(_PROFILE_BYTES), asked.name, service.library)
+    add_profile(upload.read(MAX_BYTES), asked.name, service.library, upload.name)
     return stored(service, "profiles", service.library.find("profiles", asked.name))
 
 

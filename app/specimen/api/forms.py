@@ -131,7 +131,7 @@ def _parsed(text: str, name: str) -> Any:
     if text.count(",") > MAX_VALUES or text.count("[") + text.count("{") > MAX_CONTAINERS:
         raise TooLargeError(f"{name} has over {MAX_VALUES:,} values, or {MAX_CONTAINERS:,} lists and objects")
     content = parse_json(text, name)
-    level = [[content]]
+    level: list[Any] = [[content]]
     for _ in range(MAX_NESTING + 1):
         inner = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
         level = [child for child in inner if isinstance(child, dict | list)]

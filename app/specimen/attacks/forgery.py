@@ -13,7 +13,7 @@ from specimen.core.pixels import blend, blur
 from specimen.render.document import Content, Document, Press, Printed
 from specimen.render.layer import Layer, clipped, paint
 from specimen.template.fonts import bundled_fonts
-from specimen.template.parameters import TextParameters, font_name
+from specimen.template.parameters import OWN_ADVANCES, TextParameters, font_name
 
 ANY, SAME = "any", "same"
 
@@ -112,6 +112,7 @@ class Forgery:
         return replace(
             self.misplaced(style),
             font=font,
+            advances=OWN_ADVANCES,
             weight=asked.weight or style.weight,
             slant=style.slant if asked.slant == SAME else asked.slant,
             size=round(style.size * scale, 2),

@@ -10,7 +10,7 @@ from specimen.capture.moire import sample_grid
 from specimen.capture.phone import MobileParameters
 from specimen.capture.pose import Pose, in_slot
 from specimen.capture.staging import arrange, cropped, legible, reflect
-from specimen.capture.subject import Picture, Subject, in_front, magnification, silhouette
+from specimen.capture.subject import Panel, Picture, Subject, in_front, magnification, silhouette
 from specimen.core.geometry import (
     Array,
     Box,
@@ -72,7 +72,7 @@ def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParamete
         sample_grid(area, subject.display, local, stream(seed, "grid"))
     noisy = area.copy()
     sensor.develop(noisy, noise, 0, stream(seed, "noise"))
-    cv2.copyTo(noisy, cv2.bitwise_not(through) & 128, area)  # the photo has its own noise
+    cv2.copyTo(noisy, (through < 128).view(np.uint8), area)  # the photo has its own noise
 
     applied = {"defocus": defocus, "noise": noise, "replaced": True}
     hidden = None if hidden is None else hidden + np.array([region.x, region.y])
@@ -88,8 +88,11 @@ def _framed(photo: Array, quad: Array, size: Size) -> tuple[Array, Array]:
     if (width - height) * (size[0] - size[1]) >= 0:
         return cropped(photo, size, quad.mean(axis=0))
     pixels, to_frame = cropped(photo, size[::-1], quad.mean(axis=0))
-    turn = np.array([[0, -1, size[0]], [1, 0, 0], [0, 0, 1]])
-    return cv2.rotate(pixels, cv2.ROTATE_90_CLOCKWISE), turn @ to_frame
+    if quad[1, 1] > quad[0, 1]:  # the document reads downwards, so this way round sets it upright
+        way, turn = cv2.ROTATE_90_COUNTERCLOCKWISE, [[0, 1, 0], [-1, 0, size[1]], [0, 0, 1]]
+    else:
+        way, turn = cv2.ROTATE_90_CLOCKWISE, [[0, -1, size[0]], [1, 0, 0], [0, 0, 1]]
+    return cv2.rotate(pixels, way), np.array(turn) @ to_frame
 
 
 def _covering(old: Array, aspect: float, size_mm: tuple[float, float], size: Size) -> Array:
@@ -109,8 +112,9 @@ def _reach(subject: Subject, pose: Pose, settings: MobileParameters) -> Box:
     whole = Box(0, 0, *pose.size)
     if settings.finger:
         return whole
-    outlines = np.vstack([in_front(part.outline, pose.camera) for part in (subject, *subject.panels)])
-    height = min(3, settings.thickness * max(part.thickness for part in (subject, *subject.panels)))
+    parts: list[Subject | Panel] = [subject, *subject.panels]
+    outlines = np.vstack([in_front(part.outline, pose.camera) for part in parts])
+    height = min(3, settings.thickness * max(part.thickness for part in parts))
     shadow = (1 + 1.7 * height) * magnification(pose.camera, np.zeros(2))
     return bounds(outlines).padded(round(shadow) + 8).intersection(whole)
 

@@ -23,7 +23,7 @@ def audit(
     rows = [
         (
             probe.probe,
-            "{:.2f} ({:.2f}–{:.2f})".format(probe.auc, *probe.interval) if probe.interval else "",
+            f"{probe.auc:.2f} ({probe.interval[0]:.2f}–{probe.interval[1]:.2f})" if probe.interval else "",
             "LEAK" if probe.verdict == "leak" else probe.verdict,
             probe.text,
         )

@@ -16,7 +16,7 @@ from specimen.datasets.paths import Folder
 
 MAX_BYTES = 256 * 2**20
 _DOCUMENT = ("doc_quad", "document", "document_quad", "card")
-_NAME_KEYS = ("field_name", "field", "name", "label")
+_NAME_KEYS = ("field_name", "field", "name", "label", "class", "category", "type")
 
 _Mark = tuple[str, Array, Mapping[str, Any]]
 
@@ -84,22 +84,27 @@ def _via(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
     for entry in content.get("_via_img_metadata", content).values():
         if not (isinstance(entry, dict) and "filename" in entry and "regions" in entry):
             continue
-        regions, marks = entry["regions"], []
+        regions, marks = entry["regions"], list[_Mark]()
         for region in regions.values() if isinstance(regions, dict) else regions:
             shape, attributes = region["shape_attributes"], _keyed(region.get("region_attributes"))
-            name = next((str(attributes[key]) for key in _NAME_KEYS if attributes.get(key)), "")
-            if shape["name"] == "rect":
+            name = next((str(attributes[key]).strip() for key in _NAME_KEYS if attributes.get(key)), "")
+            form = column_name(shape["name"])
+            if form == "rect":
                 marks.append(
                     (name, _upright(*(shape[key] for key in ("x", "y", "width", "height"))), attributes)
                 )
-            elif shape["name"] in ("polygon", "polyline"):
+            elif form in ("polygon", "polyline"):
                 quad = _quad(np.array([shape["all_points_x"], shape["all_points_y"]], float).T)
                 marks.append((name or (_DOCUMENT[0] if len(regions) == 1 else ""), quad, attributes))
+            elif form not in ("circle", "ellipse", "point"):
+                raise ValueError("not a shape")
         yield entry["filename"], marks
 
 
 def _coco(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
-    categories = {str(category["id"]): str(category["name"]) for category in content.get("categories", ())}
+    categories = {
+        str(category["id"]): str(category["name"]).strip() for category in content.get("categories", ())
+    }
     marks = defaultdict(list)
     for entry in content["annotations"]:
         outline = entry.get("segmentation")

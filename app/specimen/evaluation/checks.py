@@ -65,20 +65,21 @@ class Examiner:
             sensitive=bool(flipped.mean() > SENSITIVE),
         )
 
-    def fitness(self, samples: Sequence[Item], generated: Rate) -> Fitness:
-        """`samples` are genuine. One that gets no answer counts as rejected."""
+    def fitness(self, samples: Sequence[Item], generated: Rate, legend: bool) -> Fitness:
+        """`samples` are genuine. One without an answer is rejected. `legend`: the evaluated images bear one."""
         chosen = [samples[row] for row in self._drawn(np.arange(len(samples)), self.options.check_images)]
         people = Column.of(str(item.columns.get("subject", item.file_name)) for item in chosen).codes
         plain, marked = (
             self._resampler(people).share(np.arange(len(chosen)), ~(self._scores(probes) < self.threshold))
             for probes in (map(probe_of, chosen), (with_legends(probe_of(i), i.notes()) for i in chosen))
         )
+        legend_matters = legend and _diverge(plain, marked)
         return Fitness(
             samples=plain,
             samples_with_legend=marked,
             generated=generated,
-            legend_matters=_diverge(plain, marked),
-            generated_differ=_diverge(plain, generated),
+            legend_matters=legend_matters,
+            unfit=legend_matters or _diverge(plain, generated),
         )
 
     def _scores(self, probes: Iterable[Probe]) -> Array:
@@ -138,5 +139,5 @@ def _is_behind(detector: Detector, judged: Judged) -> bool:
 
 def _diverge(first: Rate, second: Rate) -> bool:
     low, high = sorted((first, second), key=lambda one: one.rate)
-    chance = 2 * p_higher(high.count, high.images, low.count, low.images)
+    chance = 2 * p_higher(high.count, high.images - high.count, low.count, low.images - low.count)
     return bool(high.rate - low.rate >= DIVERGENT and chance < LEVEL)

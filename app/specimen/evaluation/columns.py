@@ -1,7 +1,7 @@
 """Holds a long table column by column, each distinct text once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from specimen.core.geometry import Array
 from specimen.core.tables import MAX_BYTES, SPREADSHEET_ERROR, stream_table
 
 _ROWS_AT_ONCE = 256  # few enough to stay in the processor's cache, and out of the garbage collector's way
+_MANY = 4096
 _PROBLEMS_KEPT = 1000
 
 
@@ -78,25 +79,50 @@ class Sheet:
             raise InputError(f"{self.name} has {counted(len(rows), 'bad row')}", problems)
 
 
+class _Gatherer:
+    """Builds a column. Most long ones never repeat a text, which sorted hashes show faster than a dict."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, int] = defaultdict(count().__next__)
+        self._codes: list[Array] = []
+        self._later: list[str] = []
+        self._hashes: list[Array] = []
+
+    def add(self, cells: Sequence[str]) -> None:
+        if len(self._places) < _MANY:
+            self._codes.append(np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells)))
+        else:
+            self._later += cells
+            self._hashes.append(np.fromiter(map(hash, cells), np.int64, len(cells)))
+
+    def column(self) -> Column:
+        column = Column(list(self._places), np.concatenate(self._codes))
+        if self._later:
+            column = self._with_later(column)
+        return column if list(map(str.strip, column.values)) == column.values else column.mapped(str.strip)
+
+    def _with_later(self, early: Column) -> Column:
+        texts = early.values + self._later
+        hashes = np.sort(np.concatenate([[*map(hash, early.values)], *self._hashes]))
+        distinct = (hashes[1:] != hashes[:-1]).all()
+        whole = Column(texts, np.arange(len(texts), dtype=np.int32)) if distinct else Column.of(texts)
+        return Column(whole.values, np.concatenate([early.codes, whole.codes[len(early.values) :]]))
+
+
 def read_sheet(path: Path, known: Collection[str]) -> Sheet:
     stream = stream_table(read_limited(path, MAX_BYTES), path.name, dict.fromkeys(known))
-    places: list[dict[str, int]] = [defaultdict(count().__next__) for _ in stream.names]
-    codes: list[list[int]] = [[] for _ in stream.names]
+    gatherers = [_Gatherer() for _ in stream.names]
     numbers: list[int] = []
     while lines := list(islice(stream.lines, _ROWS_AT_ONCE)):
         some, rows = zip(*lines, strict=True)
         numbers += some
-        for found, seen, cells in zip(codes, places, zip(*rows, strict=True), strict=True):
-            found += map(seen.__getitem__, map(str.strip, cells))
+        for gatherer, cells in zip(gatherers, zip(*rows, strict=True), strict=True):
+            gatherer.add(cells)
     if stream.problems:
         raise InputError(f"{path.name} has bad rows", stream.problems)
     if not numbers:
         raise InputError(f"{path.name} has no rows below its header")
-    columns = {
-        name: Column(list(seen), np.array(found, np.int32))
-        for name, seen, found in zip(stream.names, places, codes, strict=True)
-        if name
-    }
+    columns = {name: one.column() for name, one in zip(stream.names, gatherers, strict=True) if name}
     sheet = Sheet(path.name, np.array(numbers), columns)
     for name, column in columns.items():
         joined = "".join(column.values)

@@ -26,7 +26,7 @@ from specimen.evaluation.ranking import rank
 from specimen.evaluation.report import report_page
 from specimen.evaluation.resampling import Resampler
 from specimen.evaluation.results import Data, Evaluation, Figures
-from specimen.evaluation.slices import slice_columns
+from specimen.evaluation.slices import Slicing, slice_columns
 from specimen.evaluation.splits import reported_rows, threshold_of
 from specimen.evaluation.truth import HEADERS, Truth, truth_of_dataset, truth_of_sheet
 
@@ -63,13 +63,13 @@ def evaluate(
 
     people, unit = people_of(truth)
     resampler = Resampler(people, asked.resamples, asked.seed)
-    columns = slice_columns(truth, asked.slices, people)
+    origin = Provenance(truth, answers, dataset, keyed=key is not None)
+    slicing = Slicing(slice_columns(truth, asked.slices, people), origin.illustrated)
     judged = [
-        judge(one.take(rows), threshold, source, truth, columns, resampler)
+        judge(one.take(rows), threshold, source, truth, slicing, resampler)
         for one, (threshold, source) in zip(answers, thresholds, strict=True)
     ]
 
-    origin = Provenance(truth, answers, dataset, keyed=key is not None)
     named = [*asked.detectors, *([detectors] if isinstance(detectors, str) else detectors)]
     wanted = genuine is not None or (origin.items is not None and bool(asked.check_images or page))
     at_hand = _at_hand(judged, named, library or Library(), wanted)
@@ -79,7 +79,7 @@ def evaluate(
         one.performance.worst_errors = worst_errors(one, truth)
 
     data = Data(
-        source="batch" if origin.manifest else "outside" if origin.items else "unknown",
+        source=origin.source,
         images=len(rows),
         bona_fide=int((~truth.attack).sum()),
         attacks={name: kind.apcer.images for name, kind in judged[0].performance.kinds.items()},
@@ -159,7 +159,7 @@ def _check(
             result.compression = examiner.compression(origin.items, people, origin.manifest is not None)
             result.unchecked = None if result.compression else "it answered too few images"
         if genuine:
-            result.fitness = examiner.fitness(genuine, result.rejected)
+            result.fitness = examiner.fitness(genuine, result.rejected, origin.source != "outside")
 
 
 def _read_scores(scores: Scores, options: Options) -> list[tuple[Sheet, Answers]]:

@@ -67,15 +67,15 @@ def _of_data(first: Performance, data: Data) -> Iterator[Finding]:
         yield Finding(level="note", code="split", text=f"The figures are of the {data.split} split alone.")
     if data.illustrated:
         text = (
-            "The portraits are illustrations, which support no claim about faces. A gap by sex, age or group "
-            "is one between drawn documents, and says nothing of how real people are treated."
+            "The portraits are illustrations, which support no claim about faces: nothing here says how real "
+            "people are treated, and gaps between groups are not tested."
         )
         yield Finding(level="note", code="illustrated", text=text)
 
 
 def _of_fitness(one: Performance, data: Data) -> Iterator[Finding]:
     fitness, unfit = one.fitness, f"These images are not fit to judge {one.name}"
-    if fitness and (fitness.legend_matters or fitness.generated_differ):
+    if fitness and fitness.unfit:
         cause = "The legend alone changes its verdicts" if fitness.legend_matters else None
         text = (
             f"{unfit}. It rejects {percent(fitness.samples.rate)} of genuine samples, "

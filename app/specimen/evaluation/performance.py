@@ -14,7 +14,7 @@ from specimen.evaluation.columns import Column
 from specimen.evaluation.metrics import APCER_LIMITS, AV_RANK_WEIGHTS, Curve, Ladder
 from specimen.evaluation.resampling import Draws, Resampler
 from specimen.evaluation.results import Histogram, Kind, NonResponses, Performance, ThresholdSource
-from specimen.evaluation.slices import slices_of
+from specimen.evaluation.slices import Slicing, slices_of
 from specimen.evaluation.truth import Truth
 
 _BINS = 40
@@ -36,7 +36,7 @@ def judge(
     threshold: float,
     source: ThresholdSource,
     truth: Truth,
-    columns: dict[str, Column],
+    slicing: Slicing,
     resampler: Resampler,
 ) -> Judged:
     scores, attack = answers.scores, truth.attack
@@ -100,7 +100,7 @@ def judge(
         answered_only=answered,
         det=_thinned(Curve.through(worst, bpcer)),
         histogram=_histogram(answers.as_given[~silent], attack[~silent]),
-        slices=slices_of(columns, wrong, attack, resampler),
+        slices=slices_of(slicing, wrong, attack, resampler),
     )
     return Judged(answers, threshold, performance, draws)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -48,6 +48,10 @@ class Provenance:
         """Only a generated batch has one. All other data is private."""
         generated = self._dataset is not None and self._dataset.layout == "batch"
         return self._dataset.manifest if self._dataset and generated and self.items else None
+
+    @property
+    def source(self) -> Literal["batch", "outside", "unknown"]:
+        return "batch" if self.manifest else "outside" if self.items else "unknown"
 
     @property
     def guides(self) -> list[str]:

@@ -10,9 +10,10 @@ from specimen.evaluation.results import Difference, Ranking
 
 
 def rank(judged: Sequence[Judged]) -> Ranking:
-    """By AVRank; but a detector that gives only verdicts has one operating point, so then by ACER."""
+    """By AVRank; by EER if the set is too small for that; by ACER if a detector gives only verdicts."""
     verdicts = any(one.performance.verdict_only for one in judged)
-    by: Literal["av_rank", "acer"] = "acer" if verdicts else "av_rank"
+    small = judged[0].performance.too_small
+    by: Literal["av_rank", "eer", "acer"] = "acer" if verdicts else "eer" if small else "av_rank"
     compared = ("acer", "apcer", "bpcer") if verdicts else ("av_rank", "eer", "auc", "acer")
     order = sorted(judged, key=lambda one: (getattr(one.performance, by), one.performance.eer))
     pairs = list(combinations(order, 2))

@@ -106,7 +106,7 @@ class Fitness(BaseModel):
     samples_with_legend: Rate
     generated: Rate
     legend_matters: bool
-    generated_differ: bool
+    unfit: bool = Field(description="The legend matters, or these bona fides fare unlike the samples")
 
 
 class Compression(BaseModel):
@@ -160,7 +160,7 @@ class Difference(BaseModel):
 
 
 class Ranking(BaseModel):
-    by: Literal["av_rank", "acer"]
+    by: Literal["av_rank", "eer", "acer"]
     order: list[str] = Field(description="Best first")
     differences: list[Difference]
 

@@ -1,19 +1,19 @@
 """Tests whether rates differ by more than chance."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
-from scipy.stats import hypergeom
+from scipy.special import gammaln, softmax
 
 from specimen.core.geometry import Array
 
 LEVEL = 0.05
 
 
-def p_higher(count: ArrayLike, images: ArrayLike, others_count: ArrayLike, others: ArrayLike) -> Array:
-    """Fisher's exact test, one-sided, that the first rate is the higher."""
-    counts = np.add(count, others_count)
-    return hypergeom.sf(np.subtract(count, 1), np.add(images, others), counts, images)
+def p_higher(wrong: int, right: int, others_wrong: int, others_right: int) -> float:
+    """Fisher's exact test, one-sided, that the first rate is the higher. (scipy.stats takes 1 s to import.)"""
+    moved = np.arange(-min(wrong, others_right), min(right, others_wrong) + 1)
+    tables = np.array([wrong + moved, right - moved, others_wrong - moved, others_right + moved])
+    return float(softmax(-gammaln(tables + 1).sum(axis=0))[moved >= 0].sum())
 
 
 def p_each_higher(marked: Array, parts: Array, people: Array) -> Array:
@@ -29,11 +29,9 @@ def p_each_higher(marked: Array, parts: Array, people: Array) -> Array:
     sums, totals = csr_array((residual, (people, parts))), np.bincount(people, residual)
     together = sums.power(2).sum(axis=0) - 2 * share * (totals @ sums) + share**2 * (totals @ totals)
     effect = np.maximum(1, together / np.maximum(apart, 1e-300))
-    wrong, right, others_wrong, others_right = (
-        np.rint(cell / effect).astype(int)
-        for cell in (counts, images - counts, counts.sum() - counts, (~marked).sum() - (images - counts))
-    )
-    return np.nan_to_num(p_higher(wrong, wrong + right, others_wrong, others_wrong + others_right), nan=1)
+    cells = np.array([counts, images - counts])
+    tables = np.rint(np.vstack([cells, cells.sum(axis=1, keepdims=True) - cells]) / effect).astype(int)
+    return np.array([p_higher(*table) for table in tables.T.tolist()])
 
 
 def holm(p: Array) -> Array:

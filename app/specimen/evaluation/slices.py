@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
@@ -19,11 +20,20 @@ from specimen.evaluation.truth import Truth
 
 USUAL = ("sex", "age", "age_band", "group", "template", "view", "side", "device", "strength")
 _TECHNICAL = frozenset({"subject", "pair", "portrait", "scene", "source", "split", "profile_guides"})
+_DRAWN_ONLY = ("group",)
+_DRAWN_AND_PRINTED = ("sex", "age", "age_band", "eye_colour")
 _AGES = {"under 18": 0, "18–29": 18, "30–44": 30, "45–59": 45, "60 and over": 60}
 _FEW, _MOST = 12, 200
 _FEWEST_PEOPLE = 5
 _BANDS = 4
 _Metric = Literal["bpcer", "apcer"]
+
+
+@dataclass(frozen=True)
+class Slicing:
+    columns: dict[str, Column]
+    illustrated: bool
+    """Drawn portraits support no claim about faces, so what only the face shows is not tested."""
 
 
 def slice_columns(truth: Truth, asked: list[str] | None, people: Array) -> dict[str, Column]:
@@ -48,11 +58,11 @@ def slice_columns(truth: Truth, asked: list[str] | None, people: Array) -> dict[
     return {name: column for name, column in found.items() if len(set(column.values) - {""}) > 1}
 
 
-def slices_of(columns: dict[str, Column], wrong: Array, attack: Array, resampler: Resampler) -> Slices:
+def slices_of(slicing: Slicing, wrong: Array, attack: Array, resampler: Resampler) -> Slices:
     tables: dict[str, list[Level]] = {}
     tested: list[Gap] = []
     classes: dict[_Metric, Array] = {"bpcer": ~attack, "apcer": attack}
-    for name, column in columns.items():
+    for name, column in slicing.columns.items():
         filled, rates = column.where(bool), dict[tuple[str, str], Rate]()
         for metric, members in classes.items():
             if not len(rows := np.flatnonzero(members & filled)):
@@ -62,7 +72,7 @@ def slices_of(columns: dict[str, Column], wrong: Array, attack: Array, resampler
             images, counts = np.bincount(part.codes), np.bincount(part.codes[marked], None, len(part.values))
             for place, value in enumerate(part.values):
                 rates[metric, value] = draws.row(place).rate(int(counts[place]), int(images[place]))
-            if len(part.values) > 1:
+            if len(part.values) > 1 and not (slicing.illustrated and name in _DRAWN_ONLY):
                 chances = p_each_higher(marked, part.codes, resampler.people[rows])
                 others = (counts.sum() - counts) / (images.sum() - images)
                 tested += (
@@ -75,6 +85,8 @@ def slices_of(columns: dict[str, Column], wrong: Array, attack: Array, resampler
         ]
     for gap, corrected in zip(tested, holm(np.array([gap.p for gap in tested])).tolist(), strict=True):
         gap.p = corrected
+        if slicing.illustrated and gap.column in _DRAWN_AND_PRINTED:
+            gap.text += " The portraits are illustrations, so this is no finding about faces."
     gaps = sorted((gap for gap in tested if gap.p < LEVEL), key=lambda gap: gap.others - gap.rate)
     return Slices(columns=tables, comparisons=len(tested), gaps=gaps)
 

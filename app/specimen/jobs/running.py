@@ -65,7 +65,12 @@ class Runner:
         if job and job.live and job.attempt == attempt:
             try:
                 with self.store.scratch.folder() as scratch:
-                    self._work(task_class(job.kind)(job, self.store, scratch, self.leaving), shard)
+                    task = task_class(job.kind)(job, self.store, scratch, self.leaving)
+                    try:
+                        self._work(task, shard)
+                    except Exception:
+                        task.save()
+                        raise
             except StoppedError:
                 pass
             except PausedError:

@@ -104,13 +104,15 @@ class Task:
     def report(self, done: int, total: int) -> None:
         """Records the progress of a job without shards. It raises where the work should stop."""
         self.check(done=done, total=total)
-        leaving = self._leaving.is_set()
-        if self._stamps is not None and (leaving or time.monotonic() - self._saved > _SAVE_SECONDS):
-            self._save(self._stamps)
-            if leaving:
-                raise PausedError
+        if self._stamps is not None and self._leaving.is_set():
+            raise PausedError
+        if time.monotonic() - self._saved > _SAVE_SECONDS:
+            self.save()
 
-    def _save(self, before: dict[Path, tuple[int, int]]) -> None:
+    def save(self) -> None:
+        """Copies what has changed in `work` to the store."""
+        if (before := self._stamps) is None:
+            return
         stamps = _stamps(self.work)
         for path in sorted(stamps, key=stamps.__getitem__):  # the oldest first, as they were written
             if before.get(path) != stamps[path]:

@@ -12,7 +12,7 @@ from specimen.store.store import Store
 from specimen.template.loading import open_template
 from specimen.tuning.settings import ConsistencySettings, TuningSettings
 
-REPORT, _TRIALS = "report.html", "trials.jsonl"
+REPORT = "report.html"
 
 
 class TuningRequest(TuningSettings):
@@ -35,13 +35,14 @@ class TuningTask(Task):
     spent = ("work",)
 
     def finish(self) -> dict[str, Any]:
-        from specimen.tuning.tuner import run_tuning
+        from specimen.tuning.tuner import REPORT_FILE, TRIALS_FILE, run_tuning
 
         asked = dict(self.job.request)
         samples, name = open_data(self, asked.pop("samples")), asked.pop("name")
         tuning = run_tuning(samples, TuningSettings(**asked), name, self.library, self.work, self.report)
         profile = self.library.find("profiles", tuning.profile).folder / PROFILE_FILE
-        for path in (profile, self.work / REPORT, *self.work.glob(_TRIALS)):
+        (self.work / REPORT_FILE).rename(self.results / REPORT)
+        for path in (profile, *self.work.glob(TRIALS_FILE)):
             shutil.copyfile(path, self.results / path.name)
         return tuning.model_dump(mode="json")
 

@@ -20,7 +20,7 @@ _FEWEST_CHECKED_DIGITS = 6
 
 
 def make_sieve(values: Iterable[str], rng: np.random.Generator) -> str:
-    """As hexadecimal digits. `rng` sets the decoy bits, so its seed must be secret, and not made of values."""
+    """As hexadecimal digits. `rng` sets the decoy bits, so its seed must be secret, and no value."""
     keys = {_key(value) for value in values}
     size = _LEAST_BITS
     while size < 2 * _SPARSENESS * len(keys):  # at least half of the set bits are decoys

@@ -11,6 +11,7 @@ import uharfbuzz as hb
 from bidi import get_base_level, get_display
 
 from specimen.template.fonts import Face, Fonts
+from specimen.template.parameters import OWN_ADVANCES, read_advances
 
 EM = 4096
 """Units of every length in this module, to the em."""
@@ -56,10 +57,11 @@ def font_of(face: Face, italic: bool, stroke: float = 0) -> Any:
 
 
 @lru_cache(1024)
-def shape(text: str, fonts: Fonts, family: str, weight: int, italic: bool) -> Line:
+def shape(text: str, fonts: Fonts, family: str, weight: int, italic: bool, advances: str = OWN_ADVANCES) -> Line:
     """One line. Raises ValueError for an unknown family, or a character that no font has."""
     own = fonts.family(family).nearest(weight, italic)
     glyphs: list[Glyph] = []
+    room = _room(advances)
     pen, gaps = 0, -1
     left = bottom = 2**30
     right = top = -(2**30)
@@ -74,9 +76,11 @@ def shape(text: str, fonts: Fonts, family: str, weight: int, italic: bool) -> Li
         for info, position in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
             if info.cluster != cluster and not (backwards and cluster >= 0):
                 gaps += 1
-            cluster = info.cluster
-            x, y = pen + position.x_offset, position.y_offset
-            pen += position.x_advance
+            cluster, half = info.cluster, 0
+            if room and position.x_advance:
+                half = room.get(base_letter(run[cluster]), 0)
+            x, y = pen + half + position.x_offset, position.y_offset
+            pen += position.x_advance + 2 * half
             if ink := _ink(face, italic, info.codepoint):
                 glyphs.append(Glyph(face, info.codepoint, x, y, gaps))
                 left, right = min(left, x + ink[0]), max(right, x + ink[1])
@@ -84,6 +88,16 @@ def shape(text: str, fonts: Fonts, family: str, weight: int, italic: bool) -> Li
     if not glyphs:
         return Line((), own, italic, pen, 0, 0, 0, 0, 0)
     return Line(tuple(glyphs), own, italic, pen, gaps, left, right, top, bottom)
+
+
+def base_letter(char: str) -> str:
+    return unicodedata.normalize("NFD", char)[0]
+
+
+@lru_cache(64)
+def _room(advances: str) -> dict[str, int]:
+    """On each side of a character."""
+    return {char: round(ems * EM / 2) for char, ems in read_advances(advances).items()}
 
 
 @lru_cache(16384)

@@ -29,7 +29,7 @@ class Fit:
 
 
 def line_of(text: str, style: TextParameters, fonts: Fonts) -> Line:
-    return shape(text, fonts, style.font, style.weight, style.slant == "italic")
+    return shape(text, fonts, style.font, style.weight, style.slant == "italic", style.advances)
 
 
 def baseline_of(field: LineField) -> float:

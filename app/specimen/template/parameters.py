@@ -1,8 +1,29 @@
 """The control parameters of each kind of field. Lengths are pixels of the template's artwork."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from specimen.core.parameters import colour, custom, integer, number, option
+
+
+OWN_ADVANCES = "own"
+WIDEST_ADVANCE = 0.2
+_ADVANCE = re.compile(r"(\S)([+-]\d*\.?\d+)")
+
+
+def read_advances(text: str) -> dict[str, float]:
+    """Character → ems, from text such as `M+0.05 J-0.02`."""
+    found = [] if text.lower() == OWN_ADVANCES else [_ADVANCE.fullmatch(part) for part in text.split()]
+    advances = {part[1]: float(part[2]) for part in found if part and abs(float(part[2])) <= WIDEST_ADVANCE}
+    if len(advances) < len(found):
+        raise ValueError(f"write each character once, like `M+0.05 J-0.02`, with up to {WIDEST_ADVANCE} ems")
+    return advances
+
+
+def advances_text(advances: Mapping[str, float]) -> str:
+    parts = [f"{char}{ems:+.3f}" for char, ems in sorted(advances.items()) if round(ems, 3)]
+    return " ".join(parts) or OWN_ADVANCES
 
 
 def font_name(name: str) -> str:
@@ -26,6 +47,12 @@ class TextParameters(Placed):
     size: float = number(30, 8, 200, "px", "Height of the em; text too large for its box shrinks to fit")
     width: float = number(1, 0.5, 1.6, "×", "Stretches the letters")
     spacing: float = number(0, -3, 20, "px", "Added between letters, except in joined scripts")
+    advances: str = custom(
+        OWN_ADVANCES,
+        (OWN_ADVANCES, " ".join(f"{char}+0.1" for char in "012AEIOUaeiou")),
+        lambda text: advances_text(read_advances(text)),
+        "Ems of room added around single characters, such as `M+0.05 J-0.02`; accents are ignored",
+    )
     stroke: float = number(0, -0.5, 2, "px", "Added to each side of every stem")
     ink: str = colour("#14161c", "Ink colour")
 

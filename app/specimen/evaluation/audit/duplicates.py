@@ -94,4 +94,4 @@ def _difference(first: Array, second: Array) -> Array:
     (mean, spread), (other_mean, other_spread) = (np.ravel(cv2.meanStdDev(grey)) for grey in (first, second))
     gain = np.clip(max(spread, _LEAST_CONTRAST) / max(other_spread, _LEAST_CONTRAST), 0.75, 1.33)
     offset = np.clip(mean - gain * other_mean, -32, 32)
-    return cv2.addWeighted(first, 1, second, -gain, -offset, dtype=cv2.CV_32F)
+    return cv2.addWeighted(first, 1, second, -float(gain), -float(offset), dtype=cv2.CV_32F)

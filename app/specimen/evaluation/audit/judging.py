@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from specimen.core.geometry import Array
+from specimen.datasets.model import UNKNOWN
 from specimen.evaluation.audit.probes import Probe
 from specimen.evaluation.audit.result import Finding, Verdict
 from specimen.evaluation.audit.separation import Separation, Trait, separate
@@ -15,6 +16,7 @@ FALSE_ALARMS = 0.01
 """The chance that a clean set gets any leak from these probes."""
 _MOST_KINDS, _LEAST_OF_KIND = 12, 4
 _STRONG = 0.8
+_IF_COPIES = "; if the attacks are prints or screens, that may be evidence: say so in a column named attack"
 
 
 @dataclass(frozen=True)
@@ -50,21 +52,22 @@ def _judge(probe: Probe, classes: Classes, probes: int) -> Finding:
         # One kind is named only if it is the clearer case.
         worst = max(leaks, key=lambda trial: trial.found.auc + 0.1 * (trial.kind is None))
         where = f"for {worst.kind}, " if worst.kind else ""
-        return _finding(probe, "leak", where + worst.found.evidence, worst)
-    if probe.for_copies is not None and classes.copy.any():
+        doubt = _IF_COPIES if probe.for_copies is not None and UNKNOWN in classes.kinds else ""
+        return _finding(probe, "leak", where + worst.found.evidence + doubt, worst)
+    aside = probe.for_copies is not None and classes.copy.any()
+    if aside and (classes.copy == classes.attack).all():
         raw = _separate(probe, probe.traits, classes.copy, classes)
-        if raw and (classes.copy == classes.attack).all() and (not trials or raw.interval[0] > 0.5):
+        if raw and (not trials or raw.interval[0] > 0.5):
             text = f"not held against the set, since {probe.why_copies_differ}"
             return _finding(probe, "physical", text, _Trial(None, raw, 1))
     if not trials:
         return Finding(probe=probe.name, verdict="undecided", text="A class has fewer than two people.")
     first = trials[0]
-    if not first.found.evidence:
+    if not first.found.evidence and not aside:
         return _finding(probe, "clear", "the same in every image", first)
     if first.found.interval[1] > _STRONG:
         return _finding(probe, "undecided", "too few people to tell", first)
-    aside = probe.for_copies is not None and classes.copy.any()
-    note = f"; allowing for this: {probe.why_copies_differ}" if aside else ""
+    note = f", allowing that {probe.why_copies_differ}" if aside else ""
     return _finding(probe, "clear", f"does not tell the classes apart{note}", first)
 
 

@@ -53,7 +53,7 @@ def shared(items: Sequence[Item]) -> Finding:
         return Finding(
             probe="splits", verdict="skipped", text="No column says the subject, portrait or scene."
         )
-    pairs, told = [], []
+    pairs, told = list[Link](), list[str]()
     for column, found in columns.items():
         seen: dict[int, int] = {}
         crossing: dict[int, Link] = {}

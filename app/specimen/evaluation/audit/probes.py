@@ -135,7 +135,7 @@ def _file_size(readings: Sequence[Reading]) -> Probe:
     return Probe(
         "file-size",
         [Trait("file size", sizes)],
-        f"{_SAVE_ALIKE}; if these attacks are prints or screens, say so in a column named attack",
+        _SAVE_ALIKE,
         0.6,
         for_copies=(),
         why_copies_differ="the texture of a print or a screen changes the file size",
@@ -199,7 +199,7 @@ def _of_columns(name: str, items: Sequence[Item], columns: Sequence[str], advice
             traits.append(Trait(column, np.array(cells, float)))
         elif any(cells):
             traits.append(category(column, (cell or "empty" for cell in cells), shown=name != "casting"))
-    return Probe(name, traits, advice, 0.55, why_skipped=f"no column says the {' or '.join(columns)}")
+    return Probe(name, traits, advice, 0.55, why_skipped=f"there is no such column: {', '.join(columns)}")
 
 
 def _background(readings: Sequence[Reading]) -> Probe:

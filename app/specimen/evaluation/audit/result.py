@@ -1,4 +1,4 @@
-"""What an audit finds. It names files, but shows no value from a header, a table or a document."""
+"""What an audit finds. It names files, but shows no subject and nothing from a header or a document."""
 
 from typing import Literal, TypeAlias
 

@@ -115,7 +115,7 @@ def _scores(coded: Sequence[tuple[Trait, Array, Array | None]], attack: Array, f
             if trait.only_in_attacks and odds[1] <= 0:
                 continue
             chi_square = (excess**2 / np.maximum(counts * variance, 1e-9)).sum()
-            scores[held] += _weight(chi_square, np.count_nonzero(counts) - 1) * odds[codes[held]]
+            scores[held] += _weight(chi_square, int(np.count_nonzero(counts)) - 1) * odds[codes[held]]
             if ranks is not None:
                 trend, spread = ranks[~held] @ residuals, ranks[~held] @ ranks[~held] * variance + 1e-9
                 scores[held] += _weight(trend**2 / spread, 1) * trend / spread * ranks[held]

@@ -43,9 +43,8 @@ def find_face(pixels: Array) -> Face | None:
     for zoom, sides, turn in _ROUNDS:
         hits = np.vstack([hits, _hits(grey, zoom, sides, turn)])
         if len(hits):
-            agree = (np.abs(hits[:, None, :3] - hits[:, :3]) < hits[:, None, 2:3] * (0.15, 0.15, 0.3)).all(
-                axis=2
-            )
+            near = np.abs(hits[:, None, :3] - hits[:, :3]) < hits[:, None, 2:3] * (0.15, 0.15, 0.3)
+            agree = near.sum(axis=2) == 3
             voters = hits[agree[np.argmax(agree.sum(axis=1))]]
         if len(voters) >= _SURE:
             break

@@ -8,7 +8,7 @@ import numpy as np
 from specimen.batch.stages import STAGES
 from specimen.core.parameters import rgb
 from specimen.core.scopes import Choices
-from specimen.template.parameters import TextParameters
+from specimen.template.parameters import OWN_ADVANCES, TextParameters
 from specimen.template.spec import LineField
 from specimen.tuning.choices import Parameters, hex_of, usual
 from specimen.tuning.fitting.developing import Developed
@@ -64,7 +64,7 @@ def fit_tampering(samples: Mapping[Sample, Developed], twins: Twins, parameters:
 
 
 def _forged(lines: Lines, own: TextParameters) -> TextParameters:
-    start = replace(own, width=1, spacing=0, stroke=0)
+    start = replace(own, width=1, spacing=0, advances=OWN_ADVANCES, stroke=0, softness=0.5)
     candidates = [
         replace(style, slant=slant)
         for style in faces(start, lines.press.fonts, ("font", "weight"))

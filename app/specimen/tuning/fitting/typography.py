@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from typing import Any
 
 from specimen.core.scopes import Choices, Scope
 from specimen.template.fonts import Fonts
-from specimen.template.parameters import TextParameters
+from specimen.template.parameters import OWN_ADVANCES, TextParameters
 from specimen.template.spec import LineField
 from specimen.tuning.choices import Parameters, usual
 from specimen.tuning.fitting.developing import Developed
@@ -14,8 +15,11 @@ from specimen.tuning.fitting.lines import STEPS, Crop, Lines, Match
 from specimen.tuning.samples import Sample
 from specimen.tuning.twins import Twins
 
-_CROPS = 8
-_LIKELY = 7
+_CROPS, _MOST_CROPS = 8, 20
+_CROWD = 8
+"""Advances name the characters that were seen. Pooled over this many values, that tells nothing of any one."""
+_SAME_FONT = 0.06
+_LIKELY = 6
 _SAME_FAMILY = 1.12
 """A card has few fonts, so one that another field uses wins unless it misses this much more."""
 _SOFTEST_UNSEEN = 0.38
@@ -38,7 +42,7 @@ def fit_text(
                 key=lambda s: (bool(s.attack), sum(o.person == s.person for o in usable[: usable.index(s)])),
             )
             blank = template.blank(field.side)
-            crops = [Crop(s.values[name], s.boxes[name], samples[s], blank) for s in order[:_CROPS]]
+            crops = [Crop(s.values[name], s.boxes[name], samples[s], blank) for s in order[:_MOST_CROPS]]
             if crops := [crop for crop in crops if crop.shows_ink]:
                 found[name] = crops
     chosen: list[TextParameters] = []
@@ -46,11 +50,14 @@ def fit_text(
         scope = template.scopes[name]
         free = {key: p for key, p in scope.parameters.items() if _is_free(scope, key, fixed)}
         lines = Lines(found[name], template.spec.fields[name], free, twins.press)
-        best = _best(lines, usual(scope, fixed), chosen)
+        best = _best(lines.first(_CROPS), usual(scope, fixed), chosen)
         if best.miss > _HOPELESS:
             yield name, None
             continue
-        style = replace(best.style, ink=lines.ink(best.style))
+        if best.miss < _SAME_FONT:
+            style = replace(best.style, ink=lines.ink(best.style))
+        else:
+            style = lines.toned(_with_advances(lines, best.style))
         chosen.append(style)
         if style.softness < _SOFTEST_UNSEEN:
             style = replace(style, softness=0)
@@ -72,32 +79,33 @@ def faces(style: TextParameters, fonts: Fonts, free: Collection[str]) -> list[Te
 
 
 def _best(lines: Lines, given: TextParameters, chosen: Sequence[TextParameters]) -> Match:
-    plain = {"width": 1, "spacing": 0, "stroke": 0, "softness": 0.45, "slant": "upright"}
-    start = replace(given, **{key: value for key, value in plain.items() if key in lines.free})  # type: ignore[arg-type]
-    few = lines.first(2 if len(lines.crops[0].value) < 30 else 1)
-    candidates = faces(start, lines.press.fonts, lines.free)
-    if "slant" in lines.free:
-        slanted = [few.roughly(few.placed(replace(start, slant=s), 0.5)) for s in ("upright", "italic")]
-        if slanted[1].miss < 1.15 * slanted[0].miss:
-            candidates += [replace(style, slant="italic") for style in candidates]
-    glances = sorted(
-        (
-            min((few.roughly(few.placed(style, share)) for share in (0, 1)), key=by_miss)
-            for style in candidates
-        ),
-        key=by_miss,
-    )
-    known = {(style.font, style.weight) for style in (*chosen, given)}
-    likely = [
-        m for rank, m in enumerate(glances) if rank < _LIKELY or (m.style.font, m.style.weight) in known
-    ]
+    plain: dict[str, Any] = {"width": 1, "spacing": 0, "advances": OWN_ADVANCES, "stroke": 0, "softness": 0.5, "slant": "upright"}
+    start = replace(given, **{key: value for key, value in plain.items() if key in lines.free})
+    few = lines.first(3 if len(lines.crops[0].value) < 30 else 1)
+
+    def glance(style: TextParameters) -> Match:
+        return min((few.roughly(few.placed(style, share)) for share in (0.2, 1)), key=by_miss)
 
     def handicapped(match: Match) -> float:
         return match.miss / (_SAME_FAMILY if any(match.style.font == style.font for style in chosen) else 1)
 
-    closer = sorted((few.refined(match.style, 5) for match in likely), key=handicapped)
-    rivals = [match for match in closer[:3] if handicapped(match) <= 1.3 * handicapped(closer[0])]
-    return min((lines.refined(match.style, 9) for match in rivals), key=handicapped)
+    glances = sorted(map(glance, faces(start, lines.press.fonts, lines.free)), key=by_miss)
+    if "slant" in lines.free and glance(replace(glances[0].style, slant="italic")).miss < glances[0].miss:
+        glances = sorted([*glances, *(glance(replace(m.style, slant="italic")) for m in glances)], key=by_miss)
+    known = {(style.font, style.weight) for style in chosen}
+    likely = [m.style for rank, m in enumerate(glances) if rank < _LIKELY or (m.style.font, m.style.weight) in known]
+    own = replace(given, softness=max(given.softness, start.softness))
+    closer = sorted((few.refined(style, 5) for style in (own, *likely)), key=handicapped)
+    rivals = [match for match in closer[:3] if handicapped(match) <= 1.5 * handicapped(closer[0])]
+    return min((lines.refined(match.style, 7) for match in rivals), key=handicapped)
+
+
+def _with_advances(lines: Lines, style: TextParameters) -> TextParameters:
+    """In a font that only stands in, each letter is a little too wide or narrow, and the errors add up."""
+    if "advances" not in lines.free or lines.field.kind == "mrz" or len({c.value for c in lines.crops}) < _CROWD:
+        return style
+    seen = {char for crop in lines.crops for char in crop.characters}
+    return lines.refined(style, 8, sorted(char for char in seen if char.isprintable() and not char.isspace())).style
 
 
 def _is_free(scope: Scope, name: str, fixed: Choices) -> bool:

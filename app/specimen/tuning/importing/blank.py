@@ -5,7 +5,7 @@ A pixel comes from the first of these that has it:
 1. The samples that have no box over it.
 2. The samples that show paper there between their strokes, if the field has enough different values that the
    gaps tell nothing of any one.
-3. Inpainting. Its outline is made of boxes and specks, never of letters, so the mask cannot be read either.
+3. Inpainting. Its outline is made of boxes, never of letters, so the mask cannot be read either.
 """
 
 from collections.abc import Sequence
@@ -16,16 +16,14 @@ import numpy as np
 
 from specimen.core.geometry import Array, Box, frame
 from specimen.tuning.importing.ink import LEAST_CONTRAST, closed, depth_of, grown, pieces
-from specimen.tuning.importing.inpainting import inpaint, spread
+from specimen.tuning.importing.inpainting import inpaint, surrounding_colour
 from specimen.tuning.importing.portraits import covered
 from specimen.tuning.importing.samples import Card
-from specimen.tuning.importing.slots import Slot, line_height
+from specimen.tuning.importing.slots import Slot, is_crowded, line_height
 from specimen.tuning.importing.stacking import evenly_lit, median_of
 from specimen.tuning.importing.strays import find_strays
 
-CROWD = 5
-"""How many different values a field needs before the paper between their strokes is used."""
-_READABLE = 0.5
+_READABLE = 0.6
 """The share of a letter's strokes that all samples must have in common for it to be told from its outline."""
 _CORNER = 0.075
 _PRINT = 45
@@ -69,11 +67,7 @@ def build_side(cards: Sequence[Card], slots: Sequence[Slot]) -> Side:
     lit = evenly_lit([one.pixels for one in cards], marked)
     cards = [replace(one, pixels=pixels) for one, pixels in zip(cards, lit, strict=True)]
     strays = find_strays(cards, slots, marked)
-    # A card's own box is seen to below, stroke by stroke; elsewhere, what strays hide stays hidden.
-    common = np.all(strays.hidden, axis=0)
-    fixed = [
-        one | (hidden & (common | ~box)) for one, hidden, box in zip(fixed, strays.hidden, boxed, strict=True)
-    ]
+    fixed = [one | hidden for one, hidden in zip(fixed, strays.hidden, strict=True)]
     pixels, count = median_of(lit, [one | other for one, other in zip(fixed, boxed, strict=True)])
     canvas = _Canvas(pixels, count == 0, count > 0)
     inked = [fixed[i] | (boxed[i] & _strokes(i, written, cards)) for i in range(len(cards))]
@@ -111,7 +105,7 @@ def _cover(slot: Slot, index: int, margin: int) -> Box:
     """A sample that does not mark a field may still fill it."""
     if index not in slot.boxes:
         return slot.whole.padded(margin)
-    box = slot.boxes[index].union(slot.writings[index].box).padded(margin)
+    box = slot.boxes[index].union(slot.writings[index].reach).padded(margin)
     step = 8  # so that the box does not give a name's exact length
     left = box.x - box.x % (step // 2)
     return Box(left, box.y, -((left - box.right) // step) * step, box.height)
@@ -128,7 +122,7 @@ def _labels(cards: Sequence[Card], slots: Sequence[Slot], unit: int) -> Array:
         for index, writing in slot.writings.items():
             foreign[writing.window.slices] |= writing.foreign
             shared[writing.window.slices] += writing.own
-            own[slot.boxes[index].padded(-2).slices] |= len(slot.writings) < CROWD
+            own[slot.boxes[index].padded(-2).slices] |= not is_crowded(slot, cards)
         own |= shared > len(slot.writings) / 2
     return grown(foreign, 1) & printed & ~grown(own, 1)
 
@@ -142,8 +136,8 @@ def _strokes(index: int, slots: Sequence[Slot], cards: Sequence[Card]) -> Array:
         if writing is None or writing.contrast < 2 * LEAST_CONTRAST:
             mask[_cover(slot, index, card.height // 100).intersection(card).slices] = True
         else:
-            halo = max(2, card.height // 400) + (0 if cards[index].exact else 1)
-            mask[writing.window.slices] |= grown(writing.depth > 0.3 * writing.contrast, halo)
+            halo = max(1, card.height // 500) + (0 if cards[index].exact else 1)
+            mask[writing.window.slices] |= grown(writing.depth > 0.25 * writing.contrast, halo)
     return mask
 
 
@@ -154,27 +148,27 @@ def _between_strokes(
     masks = [mask[part] for mask in inked]
     seen, count = median_of([card.pixels[part] for card in cards], masks)
     hole = canvas.hole[part]
-    guide = hole & grown(count > 0, -1)
-    values = {card.values.get(slot.source, "") for card in cards}
+    guide = hole & grown(count > 0, -2)
     trusted = np.zeros_like(hole)
-    if (len(cards) if slot.kind == "signature" else len(values)) >= CROWD:
+    if is_crowded(slot, cards):
         trusted = (
             hole
             & (count > 0)
-            & ~_readable(hole & (count == 0), np.mean(masks, axis=0), line_height(slot, cards))
+            & ~_boxed_in(hole & (count == 0), np.mean(masks, axis=0), line_height(slot, cards))
         )
     canvas.pixels[part][guide | trusted] = seen[guide | trusted]
     canvas.paper[part] |= guide | trusted
     canvas.hole[part] &= ~trusted
 
 
-def _readable(common: Array, usual: Array, height: int) -> Array:
-    """The letters' cells in which the strokes that all samples have in common would still show a letter."""
+def _boxed_in(common: Array, usual: Array, height: int) -> Array:
+    """Boxes around the strokes that all samples have in common; whole cells, where those make up a letter."""
     cell = (height // 2 | 1, height | 1)
     share = cv2.blur(common.astype(np.float32), cell) / (cv2.blur(usual.astype(np.float32), cell) + 1e-3)
     cells = np.zeros_like(common)
-    for letter in pieces(closed(common & (share > _READABLE), *cell))[1]:
-        cells[letter.padded(2).intersection(frame(cells)).slices] = True
+    letters = pieces(closed(common & (share > _READABLE), height // 8, height))[1]
+    for box in (*(letter.padded(2) for letter in letters), *pieces(common)[1]):
+        cells[box.intersection(frame(cells)).slices] = True
     return cells
 
 
@@ -183,9 +177,8 @@ def _around_head(
 ) -> None:
     """Takes the artwork that shows beside the heads in a portrait's box."""
     window = box.padded(box.width // 4).intersection(frame(canvas.pixels))
-    suggested = spread(canvas.pixels[window.slices], canvas.paper[window.slices], 4)[
-        box.within(window).slices
-    ]
+    near = (one[window.slices] for one in (canvas.pixels, canvas.hole, canvas.paper))
+    suggested = surrounding_colour(*near, sigma=4)[box.within(window).slices]
     crops = [pixels[box.slices] for pixels in pictures]
     masks = [
         mask | other[box.slices] for mask, other in zip(covered(crops, suggested, noise), boxed, strict=True)

@@ -15,14 +15,13 @@ from typing import Any
 from specimen.people import mrz
 from specimen.people.apart import NAMES
 from specimen.people.names import script_of
-from specimen.people.sieve import name_parts
 from specimen.template.spec import DATES, PERSON_ATTRIBUTES, Shape
 from specimen.tuning.importing.dates import ORDERS, DateStyle, date_styles
 from specimen.tuning.importing.naming import unused
+from specimen.tuning.importing.slots import CROWD
 
 ISSUER = {"name": "Utopia", "code": "UTO"}
-CROWD = 5
-"""How many samples must share a category before it says nothing of one of them."""
+
 _CATEGORY = re.compile(
     r"nation|citizen|country|state|type|code|class|categor|authority|issu|eye|hair|blood|marital"
 )
@@ -55,7 +54,7 @@ class Content:
     shapes: dict[str, Shape] = field(default_factory=dict)
     identifying: list[str] = field(default_factory=lambda: [*NAMES, "birth_place", *DATES])
     secrets: set[str] = field(default_factory=set, repr=False)
-    """For the sieve."""
+    """For the sieve: the samples' values that are generated in another form than the one printed."""
     names: list[str] = field(default_factory=list, repr=False)
     validity_years: int = 10
 
@@ -65,10 +64,6 @@ def describe_content(columns: Mapping[str, Column], zones: Mapping[str, Column])
     content, dates = Content(), _dates(columns)
     for name, column in columns.items():
         values = list(column.values())
-        content.secrets |= {
-            *values,
-            *(part for value in values for part in name_parts(value) if part.isalpha()),
-        }
         original = next(
             (other for other in content.fields if _repeats(name, column, other, columns[other])), None
         )

@@ -1,12 +1,13 @@
 """Turns a side's slots into the fields of a spec."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from specimen.core.geometry import Box, frame
 from specimen.people.mrz import SHAPES
+from specimen.render.document import FACES
 from specimen.render.shaping import EM, shape
 from specimen.template.fonts import Fonts
 from specimen.template.legend import MIN_PORTRAIT_WIDTH
@@ -15,12 +16,27 @@ from specimen.tuning.importing.blank import Side
 from specimen.tuning.importing.content import Content
 from specimen.tuning.importing.naming import field_names, unused
 from specimen.tuning.importing.portraits import appearance
-from specimen.tuning.importing.slots import FACES, Slot
+from specimen.tuning.importing.samples import Card
+from specimen.tuning.importing.slots import Slot
 from specimen.tuning.importing.typography import SHARES, Setting, ink_of, limited, set_text
 
 _FITTED = ("font", "weight", "size", "width", "spacing", "ink")
-_YIELDING = ("signature", "barcode", "ghost")
-"""The kinds whose box may be cut back to make room for the legend."""
+_WORTH = {"portrait": 4, "signature": 0.2, "barcode": 0.2, "ghost": 0.1}
+"""Against a line of text, where boxes overlap. Those worth less also make room for the legend."""
+
+
+def printable(slots: Sequence[Slot], cards: Sequence[Card], remark: Callable[[str], None]) -> list[Slot]:
+    """The slots that become fields. All are erased."""
+    kept = []
+    for slot in slots:
+        longest = max(len(card.values.get(slot.source, "")) for card in cards)
+        if len(slot.boxes) < len(cards) / 4 and slot.kind != "portrait":
+            remark(f"the field at {list(slot.usual)} is erased but left out, since few samples mark it")
+        elif slot.kind == "text" and longest > 3 and slot.usual.height > 1.5 * slot.usual.width:
+            remark(f"the field at {list(slot.usual)} is erased but left out, since its text runs up or down")
+        else:
+            kept.append(slot)
+    return kept
 
 
 def name_slots(slots: Sequence[Slot], taken: Collection[str]) -> dict[str, Slot]:
@@ -39,7 +55,7 @@ def name_slots(slots: Sequence[Slot], taken: Collection[str]) -> dict[str, Slot]
 
 
 def place_fields(
-    side: Side, slots: Mapping[str, Slot], content: Content, fonts: Fonts
+    side: Side, slots: Mapping[str, Slot], content: Content, fonts: Fonts, remark: Callable[[str], None]
 ) -> tuple[dict[str, dict[str, Any]], Box]:
     """The fields' specs, and the long legend's plate."""
     card = frame(side.pixels)
@@ -57,9 +73,9 @@ def place_fields(
             box = _grid(slot, content.fields[name]["format"]) if slot.kind == "mrz" else slot.usual
             box = cores[name] = layout.at_least(box, least, card)
         boxes[name] = box.intersection(card)
-    boxes = layout.separated(boxes, cores)
+    boxes = layout.separated(boxes, cores, {name: _WORTH.get(slot.kind, 1) for name, slot in slots.items()})
     firm = [
-        cores[name].intersection(boxes[name]) for name, slot in slots.items() if slot.kind not in _YIELDING
+        cores[name].intersection(boxes[name]) for name, slot in slots.items() if _WORTH.get(slot.kind, 1) >= 1
     ]
     soft = [
         (boxes[name] if name in settings else boxes[name].union(slot.whole)) for name, slot in slots.items()
@@ -68,6 +84,9 @@ def place_fields(
     boxes = {name: layout.beside(box, plate) for name, box in boxes.items()}
     fields = {}
     for name, slot in slots.items():
+        if min(boxes[name].size) < layout.LEAST_BOX:
+            remark(f"the field {name} is erased but left out, since other fields take its place")
+            continue
         spec: dict[str, Any] = {"kind": slot.kind} | content.fields.get(name, {})
         if name in settings:
             lengths = {len(one.values[slot.source]) for one in side.cards if slot.source in one.values}

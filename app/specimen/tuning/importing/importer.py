@@ -14,7 +14,7 @@ from specimen.core.images import encode_png
 from specimen.core.library import Library, check_name
 from specimen.datasets import Dataset
 from specimen.people.names import read_locale
-from specimen.people.sieve import make_sieve
+from specimen.people.sieve import make_sieve, name_parts
 from specimen.render.legend import print_legend
 from specimen.template.fonts import open_fonts
 from specimen.template.legend import LONG_TEXT
@@ -23,7 +23,7 @@ from specimen.template.spec import Side as SideName
 from specimen.template.template import Template
 from specimen.tuning.importing.blank import Side, build_side
 from specimen.tuning.importing.content import ISSUER, Column, Content, describe_content
-from specimen.tuning.importing.fields import name_slots, place_fields
+from specimen.tuning.importing.fields import name_slots, place_fields, printable
 from specimen.tuning.importing.locales import likeliest_locale
 from specimen.tuning.importing.samples import Sample, card_format, choose_samples, line_up, pictured
 from specimen.tuning.importing.slots import Slot, annotated_slots
@@ -47,7 +47,7 @@ def import_template(
 ) -> Template:
     """Stores a template made from the data's annotated genuine images, under `name`.
 
-    `only` picks one design from data that holds several. `remark` is told what was left out or erased unasked.
+    `only` picks one design from data that holds several. `remark` hears what was left out or erased.
     No error and no remark holds a sample's value or file name.
     """
     locales = _checked(name, title, size_mm, locales)
@@ -64,11 +64,11 @@ def import_template(
     for side, its in samples.items():
         cards = line_up(its, card.size, remark, step)
         sides[side] = build_side(cards, annotated_slots(its, cards))
-        slots[side] = name_slots(sides[side].slots, [name for named in slots.values() for name in named])
+        slots[side] = name_slots(
+            printable(sides[side].slots, cards, remark), [key for named in slots.values() for key in named]
+        )
         for box in sides[side].unknown:
-            remark(
-                f"the samples differ at {list(box)} on the {side}, which is erased; mark it to make it a field"
-            )
+            remark(f"erased {list(box)} on the {side}, where the samples differ; mark it if it is a field")
         for _ in range(_LATER_STEPS):
             step()
     content = describe_content(*(_columns(samples, slots, kind) for kind in ("text", "mrz")))
@@ -82,14 +82,14 @@ def import_template(
             "locales": locales or [likeliest_locale(content.names, fonts)],
             "validity_years": content.validity_years,
         },
-        "imported": _imported(content, sides["front"]),
+        "imported": _imported(content, sides["front"], [one for its in samples.values() for one in its]),
         "values": _inline(content.values),
         "sides": {},
         "fields": {},
     }
     with library.staging() as folder:
         for side, built in sides.items():
-            fields, plate = place_fields(built, slots[side], content, fonts)
+            fields, plate = place_fields(built, slots[side], content, fonts, remark)
             print_legend(built.pixels, LONG_TEXT, plate)
             built.inpainted[plate.slices] = False
             files = {"artwork": f"{side}.png", "inpainted": f"{side}-inpainted.png"}
@@ -139,13 +139,15 @@ def _columns(
     }
 
 
-def _imported(content: Content, front: Side) -> dict[str, Any]:
+def _imported(content: Content, front: Side, samples: Sequence[Sample]) -> dict[str, Any]:
+    values = {value for sample in samples for value in sample.values.values()}
+    values |= {part for value in values for part in name_parts(value) if not part.isdecimal()}
     # Only whoever holds the samples' pixels can tell the sieve's decoys from the rest.
     secret = hashlib.sha256(b"".join(card.pixels.tobytes() for card in front.cards[:2])).digest()
     return {
         "samples": len(front.cards),
         "identifying": content.identifying,
-        "sieve": make_sieve(content.secrets, np.random.default_rng(list(secret))),
+        "sieve": make_sieve(values | content.secrets, np.random.default_rng(list(secret))),
         "shapes": _inline({name: shape.model_dump(mode="json") for name, shape in content.shapes.items()}),
     }
 

@@ -27,6 +27,8 @@ class Writing:
     """The strokes that belong to something else, such as a label."""
     box: Box
     """The bounds of the value's strokes, on the card."""
+    reach: Box
+    """The same, with the letters that run on past the marked box."""
 
 
 def grown(mask: Array, by: int) -> Array:
@@ -72,8 +74,8 @@ def is_light(pictures: Sequence[Array], boxes: Sequence[Box]) -> bool:
 
 def writing_in(pixels: Array, box: Box, line_height: int, light: bool, *, runs_on: bool) -> Writing:
     """With `runs_on`, letters that continue the line past the box belong to the value too."""
-    reach = Box(box.x - 4 * line_height, box.y, box.width + 8 * line_height, box.height)
-    window = reach.padded(line_height // 2).intersection(frame(pixels))
+    line = Box(box.x - 4 * line_height, box.y, box.width + 8 * line_height, box.height)
+    window = line.padded(line_height // 2).intersection(frame(pixels))
     depth, inner = depth_of(pixels[window.slices], line_height // 2, light), box.within(window)
     contrast = max(float(np.percentile(depth[inner.slices], 98)), LEAST_CONTRAST)
     strokes = depth > contrast / 2
@@ -82,11 +84,14 @@ def writing_in(pixels: Array, box: Box, line_height: int, light: bool, *, runs_o
     # A label's letter that reaches into a loose box lies mostly outside it.
     mine = inside > 0.5 * np.bincount(labels.ravel())
     mine[0] = False
-    if runs_on and mine.any():
-        mine[1:] |= along_line(parts, extent(mine[labels]), line_height)
+    if not mine.any():
+        return Writing(window, depth, contrast, mine[labels], strokes, box, box)
+    found = extent(mine[labels])
+    if runs_on:
+        mine[1:] |= along_line(parts, found, line_height)
     own = mine[labels]
-    found = extent(own).moved(window.x, window.y) if own.any() else box
-    return Writing(window, depth, contrast, own, strokes & ~own, found)
+    found, reach = (one.moved(window.x, window.y) for one in (found, extent(own)))
+    return Writing(window, depth, contrast, own, strokes & ~own, found, reach)
 
 
 def along_line(parts: Sequence[Box], line: Box, height: int, gap: float = 0.4) -> Array:

@@ -8,26 +8,34 @@ from specimen.core.geometry import Array, frame
 from specimen.core.pixels import as_uint8, grey
 from specimen.tuning.importing.ink import closed, grown, pieces
 
-_CONTEXT = 48
+_CONTEXT, _EDGE = 48, 7
+_TRUST = 3
 _ROUNDS = 24
-_GRAIN = 0.7
-"""Of the surroundings' own. Grain that matched it in strength would still differ in every pixel."""
+_GRAIN = 0.5
+"""Of the surroundings' own: made-up grain looks right, but takes each pixel further from the truth."""
 
 
 def spread(values: Array, known: Array, sigma: float) -> Array:
-    """The known pixels' smooth colour, everywhere: each level of a pyramid fills the gaps of the one below."""
+    """The known pixels' smooth colour, everywhere: each level of a pyramid fills the one below."""
     weight = known.astype(np.float32)
-    levels = [cv2.GaussianBlur(np.dstack([values * weight[..., None], weight]), (0, 0), sigma)]
-    while max(levels[-1].shape[:2]) > 2:
-        levels.append(cv2.pyrDown(levels[-1]))
-    colour = np.zeros_like(levels[-1][..., :3])
-    for level in reversed(levels):
-        if colour.shape != level[..., :3].shape:
-            colour = cv2.pyrUp(colour, dstsize=level.shape[1::-1])
-        share = level[..., 3:]
-        trust = (5 * share).clip(0, 1) if level is not levels[-1] else np.float32(1)
-        colour = trust * level[..., :3] / (share + 1e-9) + (1 - trust) * colour
+    level = cv2.GaussianBlur(np.dstack([values * weight[..., None], weight]), (0, 0), sigma)
+    levels = []
+    while True:
+        # A few known pixels speak for their whole neighbourhood, so that near ones outweigh many far ones.
+        level = level * np.minimum(_TRUST, 1 / (level[..., 3:] + 1e-9))
+        levels.append(level)
+        if max(level.shape[:2]) <= 2:
+            break
+        level = cv2.pyrDown(level)
+    colour = level[..., :3] / (level[..., 3:] + 1e-9)
+    for level in reversed(levels[:-1]):
+        colour = level[..., :3] + (1 - level[..., 3:]) * cv2.pyrUp(colour, dstsize=level.shape[1::-1])
     return colour
+
+
+def surrounding_colour(pixels: Array, hole: Array, paper: Array, sigma: float) -> Array:
+    """What the hole's own edge suggests for it. A dark band a little further off has no say."""
+    return spread(pixels, paper & grown(hole, _EDGE), sigma)
 
 
 def inpaint(pixels: Array, hole: Array, paper: Array, sigma: float) -> Array:
@@ -35,9 +43,10 @@ def inpaint(pixels: Array, hole: Array, paper: Array, sigma: float) -> Array:
 
     Only pixels marked as `paper` are read. Those inside the hole give nothing finer than `sigma` of colour.
     """
-    colour = spread(pixels, paper, sigma)
-    texture = grey(pixels) - grey(colour)
-    around, filled = paper & ~hole, pixels.copy()
+    colour, around, filled = surrounding_colour(pixels, hole, paper, sigma), paper & ~hole, pixels.copy()
+    levels, weight = grey(pixels).astype(np.float32), around.astype(np.float32)
+    total, share = (cv2.GaussianBlur(one, (0, 0), sigma) for one in (levels * weight, weight))
+    texture = levels - total / (share + 1e-6)
     rng = np.random.default_rng(0)
     labels, parts = pieces(closed(hole, 25, 5))
     for number, part in enumerate(parts, 1):

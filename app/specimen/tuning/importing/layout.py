@@ -1,6 +1,6 @@
 """Gives each field a box of its own, and the long legend a place that hides none."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
 
 import cv2
@@ -17,7 +17,8 @@ from specimen.tuning.importing.typography import SHARES, Setting
 _ASCENT, _DESCENT = 1.08, 0.34  # in ems: an accented capital, and a descender
 _ROOM = 12
 """Ems that a value of changing length may run to, if nothing is in its way."""
-_LEAST_BOX = 10
+LEAST_BOX = 10
+_FAR = 2**20
 
 
 def line_box(setting: Setting, ink: Box) -> Box:
@@ -25,7 +26,7 @@ def line_box(setting: Setting, ink: Box) -> Box:
     size, share = setting.style.size, SHARES[setting.align]
     before = (setting.anchor - ink.x) / share if share else 0
     after = (ink.right - setting.anchor) / (1 - share) if share < 1 else 0
-    width = max(round(max(before, after)) + 2, _LEAST_BOX)
+    width = max(round(max(before, after)) + 2, LEAST_BOX)
     top, bottom = round(setting.baseline - _ASCENT * size), round(setting.baseline + _DESCENT * size)
     return Box(round(setting.anchor - share * width), top, width, bottom - top)
 
@@ -37,43 +38,37 @@ def at_least(box: Box, side: int, card: Box) -> Box:
     return Box(min(max(x, 0), card.width - width), min(max(y, 0), card.height - height), width, height)
 
 
-def separated(boxes: Mapping[str, Box], cores: Mapping[str, Box]) -> dict[str, Box]:
-    """The boxes, cut back where they overlap. A box gives up its core last."""
+def separated(
+    boxes: Mapping[str, Box], cores: Mapping[str, Box], worth: Mapping[str, float]
+) -> dict[str, Box]:
+    """The boxes, cut back where they overlap. A box gives up its core last, and the lesser box first."""
     boxes = dict(boxes)
-    for first, second in combinations(boxes, 2):
-        if not boxes[first].intersection(boxes[second]).empty:
-            boxes[first], boxes[second] = _parted(
-                (boxes[first], boxes[second]), (cores[first], cores[second])
+    for pair in combinations(boxes, 2):
+        if not boxes[pair[0]].intersection(boxes[pair[1]]).empty:
+            boxes |= min(
+                _cuts(pair, boxes, cores),
+                key=lambda cut: sum(
+                    worth[n] * (1 - area(cut[n].intersection(cores[n])) / area(cores[n])) for n in cut
+                ),
             )
-            if min(*boxes[first].size, *boxes[second].size) < _LEAST_BOX:
-                raise InputError(f"the boxes of {first} and {second} cover each other; keep one of the two")
     return boxes
 
 
-def _parted(boxes: tuple[Box, Box], cores: tuple[Box, Box]) -> tuple[Box, Box]:
-    """The cut, across or down, that costs the cores least."""
-    options = []
-    for axis in (0, 1):
-        low, high = sorted((0, 1), key=lambda i: 2 * cores[i][axis] + cores[i][axis + 2])
+def _cuts(
+    pair: tuple[str, str], boxes: Mapping[str, Box], cores: Mapping[str, Box]
+) -> Iterator[dict[str, Box]]:
+    """Ways to part two boxes, down or across."""
+    for axis in (1, 0):
+        low, high = sorted(pair, key=lambda name: 2 * cores[name][axis] + cores[name][axis + 2])
         core_end, box_end = (one[low][axis] + one[low][axis + 2] for one in (cores, boxes))
-        core_start, box_start = cores[high][axis], boxes[high][axis]
-        for wanted in ((core_end + core_start) // 2, core_end, core_start):
-            cut = min(max(wanted, box_start), box_end)
-            parts = {
-                low: _clipped(boxes[low], axis, -(2**20), cut),
-                high: _clipped(boxes[high], axis, cut, 2**20),
-            }
-            loss = sum((1 - area(parts[i].intersection(cores[i])) / max(area(cores[i]), 1)) for i in (0, 1))
-            options.append(
-                (round(loss, 3), -area(parts[0]) - area(parts[1]) if loss else 0, (parts[0], parts[1]))
-            )
-    return min(options, key=lambda option: option[:2])[2]
+        for wanted in ((core_end + cores[high][axis]) // 2, core_end, cores[high][axis]):
+            cut = min(max(wanted, boxes[high][axis]), box_end)
+            yield {low: _clipped(boxes[low], axis, -_FAR, cut), high: _clipped(boxes[high], axis, cut, _FAR)}
 
 
 def _clipped(box: Box, axis: int, start: int, end: int) -> Box:
-    far = 2**20
     return box.intersection(
-        Box(start, -far, end - start, 2 * far) if axis == 0 else Box(-far, start, 2 * far, end - start)
+        Box(start, -_FAR, end - start, 2 * _FAR) if axis == 0 else Box(-_FAR, start, 2 * _FAR, end - start)
     )
 
 
@@ -96,7 +91,7 @@ def widened(box: Box, setting: Setting, fixed_length: bool, others: Collection[B
 
 
 def place_legend(blank: Array, detail: Array, fields: Collection[Box], soft: Collection[Box]) -> Box:
-    """The free place that hides the least print. Failing one, the place that takes least of the `soft` boxes."""
+    """The place that covers no field, the least of the `soft` boxes, and then the least print."""
     card = frame(blank)
     plate, margin = legend.long_box(card.size, None), round(legend.MARGIN * card.height)
     cost = detail.astype(np.float64) + np.linspace(0.01, 0, card.height)[:, None]
@@ -124,8 +119,7 @@ def beside(box: Box, plate: Box) -> Box:
     """The largest part of a box that the plate leaves free."""
     if box.intersection(plate).empty:
         return box
-    far = 2**20
-    ends = ((0, -far, plate.x), (0, plate.right, far), (1, -far, plate.y), (1, plate.bottom, far))
+    ends = ((0, -_FAR, plate.x), (0, plate.right, _FAR), (1, -_FAR, plate.y), (1, plate.bottom, _FAR))
     return max((_clipped(box, *end) for end in ends), key=area)
 
 

@@ -10,7 +10,7 @@ from specimen.datasets import Item, Region
 from specimen.template.spec import Side
 from specimen.template.template import Template
 from specimen.tuning.importing.alignment import Reference, clockwise, is_whole, rectify, snapped
-from specimen.tuning.importing.naming import gathered
+from specimen.tuning.importing.naming import bare, gathered
 from specimen.tuning.importing.samples import side_of
 
 
@@ -42,11 +42,11 @@ def align_sample(
     corners = frame(pixels).quad if notes.document_quad is None else clockwise(notes.document_quad)
     found = reference.locate(pixels, corners)
     homography = snapped(between(corners, reference.card.quad) if found is None else found, reference.card)
-    marked = gathered(notes.fields)
+    marked = {bare(name): region for name, region in gathered(notes.fields).items()}
     regions = {
         name: replace(region, quad=project(homography, region.quad))
         for name, spec in template.fields_on(side).items()
-        if (region := marked.get(spec.annotated_as or ("mrz" if spec.kind == "mrz" else name)))
+        if (region := marked.get(bare(spec.annotated_as or ("mrz" if spec.kind == "mrz" else name))))
     }
     return Aligned(
         rectify(pixels, homography, template.size), homography, regions, side, is_whole(homography)

@@ -76,9 +76,9 @@ def kind_of(name: str, regions: Sequence[Region]) -> str:
 
 def field_names(annotated: Collection[str], taken: Collection[str]) -> dict[str, str]:
     """A field name for each annotated name: the shared one where the meaning is plain."""
-    meant = {name: _SHARED.get(_bare(name)) for name in annotated}
+    meant = {name: _SHARED.get(bare(name)) for name in annotated}
     for name in annotated:
-        if _bare(name) in ("name", "names"):
+        if bare(name) in ("name", "names"):
             others = set(meant.values())
             meant[name] = (
                 "given_names"
@@ -87,7 +87,7 @@ def field_names(annotated: Collection[str], taken: Collection[str]) -> dict[str,
                 if "given_names" in others
                 else "full_name"
             )
-        elif _bare(name) in ("idnumber", "idno") and "document_number" not in meant.values():
+        elif bare(name) in ("idnumber", "idno") and "document_number" not in meant.values():
             meant[name] = "document_number"
     names: dict[str, str] = {}
     for name in sorted(annotated, key=lambda name: meant[name] != name):
@@ -100,8 +100,9 @@ def unused(name: str, taken: Collection[str]) -> str:
     return name if name not in taken else next(other for other in numbered if other not in taken)
 
 
-def _bare(name: str) -> str:
-    return _identifier(name).replace("_", "")
+def bare(name: str) -> str:
+    """The same for every spelling of an annotated name."""
+    return re.sub(r"[^a-z0-9]+", "", anyascii(name).lower())
 
 
 def _identifier(name: str) -> str:

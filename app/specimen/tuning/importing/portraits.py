@@ -25,7 +25,14 @@ def covered(crops: Sequence[Array], paper: Array, noise: float) -> list[Array]:
     unlike = np.stack([cv2.blur(distance(one, paper), (5, 5)) for one in soft[:_COMPARED]])
     likeliest = np.take_along_axis(soft, unlike.argmin(axis=0)[None, ..., None], axis=0)[0]
     agree = [~grown(distance(one, likeliest) > 5 + 2 * noise, 2) for one in soft]
-    shown = (np.sum(agree, axis=0) >= 2) & (unlike.min(axis=0) < _UNLIKE_PAPER)
+    faces = [one[height // 3 : -height // 3 : 3, width // 3 : -width // 3 : 3] for one in soft]
+    # Two documents may bear one photo, which would agree with itself.
+    first = [
+        all(distance(face, other).mean() > 3 + noise for other in faces[:i]) for i, face in enumerate(faces)
+    ]
+    shown = (np.sum(agree, axis=0, where=np.array(first)[:, None, None]) >= 2) & (
+        unlike.min(axis=0) < _UNLIKE_PAPER
+    )
     head = np.zeros((height, width), np.uint8)
     cv2.ellipse(head, ((width / 2, 0.52 * height), (0.66 * width, 0.84 * height), 0), 1, cv2.FILLED)
     head[round(0.85 * height) :] = 1

@@ -16,7 +16,8 @@ from specimen.scenes.quads import proportions, side_lengths
 from specimen.template.checks import MIN_DPI
 from specimen.template.spec import Side
 from specimen.tuning.importing.alignment import Reference, clockwise, cropped, is_whole, rectify, snapped
-from specimen.tuning.importing.naming import gathered, kind_of
+from specimen.tuning.importing.naming import bare, gathered, kind_of
+from specimen.tuning.importing.orientation import upside_down
 
 MAX_SAMPLES = 10_000
 MAX_FIELDS = 45
@@ -34,7 +35,7 @@ Millimetres = tuple[float, float]
 @dataclass(frozen=True)
 class Sample:
     number: int
-    """Its place among the data's genuine images. Messages give this, since a file's name may be a person's."""
+    """Its place among the genuine images. Messages give this, since a file's name may be a person's."""
     item: Item = field(repr=False)
     corners: Array | None
     regions: dict[str, Region]
@@ -86,13 +87,17 @@ def choose_samples(
         raise TooLargeError(f"there are more than {MAX_SAMPLES:,} samples; 40 are plenty")
     sides: dict[Side, dict[frozenset[str], Sample]] = {"front": {}, "back": {}}
     subjects: Counter[tuple[Side, str]] = Counter()
-    bare = 0
+    spellings: dict[str, str] = {}
+    unmarked = 0
     for number, item in sorted(numbered, key=lambda pair: _view_rank(pair[1])):
         notes = item.notes()
-        sample = Sample(number, item, notes.document_quad, gathered(notes.fields))
+        regions = {
+            spellings.setdefault(bare(name), name): one for name, one in gathered(notes.fields).items()
+        }
+        sample = Sample(number, item, notes.document_quad, regions)
         shown, seen = frozenset(map(str.casefold, sample.values.values())), sides[side_of(item)]
         if not shown:
-            bare += 1
+            unmarked += 1
         elif shown not in seen:
             subject = side_of(item), str(item.columns.get("subject", number))
             subjects[subject] += 1
@@ -102,8 +107,8 @@ def choose_samples(
             "a template needs genuine samples of at least 2 different documents, with a box and a value for "
             f"each field of the front (VIA 2 or COCO); found {len(sides['front'])}"
         )
-    if bare:
-        remark(f"{bare} genuine images have no boxes with values, and are left out")
+    if unmarked:
+        remark(f"{unmarked} genuine images have no boxes with values, and are left out")
     if len(sides["back"]) == 1:
         remark("the back is left out: it needs samples of at least 2 different documents")
     chosen = {side: list(seen.values()) for side, seen in sides.items() if len(seen) >= 2}
@@ -198,6 +203,11 @@ def _attempts(parts: Sequence[tuple[Sample, Array]], card: Box) -> Iterator[list
     for sample, pixels in sorted(parts, key=lambda part: -_share_seen(*part))[:3]:
         own = snapped(between(_known(sample.corners), card.quad), card)
         first = _card(sample, pixels, own, card)
+        if upside_down(
+            first.pixels, [(first.boxes[n], v) for n, v in first.values.items() if n in first.boxes]
+        ):
+            own = snapped(between(np.roll(_known(sample.corners), 2, axis=0), card.quad), card)
+            first = _card(sample, pixels, own, card)
         reference = Reference(first.pixels, first.boxes.values())
         yield [
             own if other is sample else reference.locate(its, _known(other.corners)) for other, its in parts
@@ -242,9 +252,8 @@ def _read(sample: Sample) -> Array:
 
 def _corners(sample: Sample, pixels: Array) -> Array:
     """Clockwise, and starting so that the lines of text run across."""
-    if sample.corners is None:
-        return frame(pixels).quad
-    corners, picture = clockwise(sample.corners), frame(pixels)
+    picture = frame(pixels)
+    corners = picture.quad if sample.corners is None else clockwise(sample.corners)
     sound = cv2.isContourConvex(corners.astype(np.float32)) and side_lengths(corners).min() >= 20
     if (
         not sound
@@ -252,6 +261,16 @@ def _corners(sample: Sample, pixels: Array) -> Array:
         or bounds(corners).intersection(picture).empty
     ):
         raise InputError(f"the corners of genuine image {sample.number} do not go round a card in the image")
+    marked = np.ptp(np.vstack([region.quad for region in sample.regions.values()]), axis=0)
+    if (
+        sample.corners is None
+        and side_of(sample.item) == "front"
+        and (marked < 0.45 * np.array(picture.size)).all()
+    ):
+        raise InputError(
+            f"genuine image {sample.number} seems to show more than the document; crop it, or mark the "
+            "document's corners as a polygon named doc_quad"
+        )
     upright = between(corners, Box(0, 0, *side_lengths(corners)[:2].astype(int).tolist()).quad)
     lines = [sample.regions[name].quad for name, value in sample.values.items() if len(value) > 3]
     across, down = sum((np.ptp(project(upright, quad), axis=0) for quad in lines), np.zeros(2))

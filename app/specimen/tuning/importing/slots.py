@@ -8,11 +8,13 @@ from functools import reduce
 import numpy as np
 
 from specimen.core.geometry import Box, frame
+from specimen.render.document import FACES
 from specimen.tuning.importing.ink import Writing, is_light, writing_in
 from specimen.tuning.importing.naming import kind_of
 from specimen.tuning.importing.samples import Card, Sample
 
-FACES = ("portrait", "ghost")
+CROWD = 5
+"""What this many different samples have in common says nothing of any one of them."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Slot:
     @property
     def whole(self) -> Box:
         """All that any sample puts there."""
-        return enclosing([*self.boxes.values(), *(writing.box for writing in self.writings.values())])
+        return enclosing([*self.boxes.values(), *(writing.reach for writing in self.writings.values())])
 
     @property
     def usual(self) -> Box:
@@ -68,11 +70,18 @@ def with_writing(slot: Slot, cards: Sequence[Card]) -> Slot:
         return slot
     light = is_light([cards[index].pixels for index in slot.boxes], list(slot.boxes.values()))
     height = line_height(slot, cards)
+    # What a crowd of different values have in common beside their boxes is a label.
+    runs_on = slot.kind != "signature" and not is_crowded(slot, cards)
     writings = {
-        index: writing_in(cards[index].pixels, box, height, light, runs_on=slot.kind != "signature")
+        index: writing_in(cards[index].pixels, box, height, light, runs_on=runs_on)
         for index, box in slot.boxes.items()
     }
     return replace(slot, light=light, writings=writings)
+
+
+def is_crowded(slot: Slot, cards: Sequence[Card]) -> bool:
+    values = {card.values.get(slot.source) for card in cards} - {None}
+    return len(slot.boxes if slot.kind == "signature" else values) >= CROWD
 
 
 def line_height(slot: Slot, cards: Sequence[Card]) -> int:

@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from specimen.core.geometry import Array
-from specimen.core.pixels import three
+from specimen.core.pixels import LEVELS, as_uint8, three
 from specimen.tuning.importing.inpainting import spread
 
 _BAND = 24  # rows that are sorted at once stay in the processor's cache
 _SAME_LIGHT = 1.5
 _LIGHT_WIDTH = 160
+_FLAT = 12.0**2  # a variance of tones
 
 
 def median_of(pictures: Sequence[Array], hidden: Sequence[Array]) -> tuple[Array, Array]:
@@ -44,20 +45,37 @@ def evenly_lit(pictures: Sequence[Array], hidden: Sequence[Array]) -> list[Array
     small = [cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) for pixels in pictures]
     holes = [cv2.resize(mask.view(np.uint8) * 255, size, interpolation=cv2.INTER_AREA) > 0 for mask in hidden]
     shown = ~np.any(holes, axis=0)
-    usual = np.median(small, axis=0).astype(np.float32) + 8
-    lit = []
-    for pixels, own in zip(pictures, small, strict=True):
-        if not shown.any() or np.percentile(np.abs(usual - 8 - own)[shown], 80) < _SAME_LIGHT:
-            lit.append(pixels)
-            continue
-        ratio, trusted = usual / (own + np.float32(8)), shown
-        for sigma in (8, 5, 3):  # what differs in one place only is a thing, and not the light
-            gain = spread(ratio, trusted, sigma)
-            misfit = np.abs(ratio - gain).max(axis=2)
-            trusted = shown & (misfit <= 3 * np.median(misfit[shown]) + 0.005)
-        lit.append(
-            np.clip((pixels + np.float32(8)) * cv2.resize(gain, (width, height)) - 7.5, 0, 255).astype(
-                np.uint8
-            )
-        )
-    return lit
+    if not shown.any():
+        return list(pictures)
+    usual = np.median(small, axis=0).astype(np.float32)
+    return [
+        pixels
+        if np.percentile(np.abs(usual - own)[shown], 80) < _SAME_LIGHT
+        else _relit(pixels, own, usual, shown)
+        for pixels, own in zip(pictures, small, strict=True)
+    ]
+
+
+def _relit(pixels: Array, small: Array, usual: Array, shown: Array) -> Array:
+    """A tone curve, a smooth gain and a smooth veil of glare, which take the `small` picture to the `usual`."""
+    gain, veil, trusted = np.ones_like(usual), np.zeros_like(usual), shown
+    for sigma in (10, 7, 5):
+        wanted = (usual - veil) / gain
+        curves = np.dstack([_curve(small[..., c][trusted], wanted[..., c][trusted]) for c in range(3)])
+        own = cv2.LUT(small, curves)
+        x, y, xx, xy = (spread(one, trusted, sigma) for one in (own, usual, own * own, own * usual))
+        # A straight line through each neighbourhood's tones; where they are all one, it is gain alone.
+        gain = ((xy - x * y + _FLAT * (y + 1) / (x + 1)) / (xx - x * x + _FLAT)).clip(0.25, 4)
+        gain, veil = (cv2.GaussianBlur(one, (0, 0), sigma / 2) for one in (gain, y - gain * x))
+        # What differs in one place only is a thing, and not the light.
+        misfit = np.abs(own * gain + veil - usual).max(axis=2)
+        trusted = shown & (misfit <= 4 * np.median(misfit[shown]) + 2 * sigma - 8)
+    gain, veil = (cv2.resize(one, pixels.shape[1::-1]) for one in (gain, veil))
+    return as_uint8(cv2.LUT(pixels, curves) * gain + veil)
+
+
+def _curve(levels: Array, wanted: Array) -> Array:
+    """A parabola, drawn towards no change where the picture has too few tones to say otherwise."""
+    x = np.concatenate([levels, LEVELS[::32]]) / 255
+    y = np.concatenate([wanted, LEVELS[::32] * wanted.mean() / (levels.mean() + 1e-6)])
+    return np.polyval(np.polyfit(x, y, 2), LEVELS / 255).clip(0, None).astype(np.float32)

@@ -24,6 +24,8 @@ from specimen.tuning.importing.slots import Slot
 Align = Literal["left", "centre", "right"]
 SHARES: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}
 _MEASURED, _DRAWN = 8, 3
+_SEVERAL_LINES = 0.4
+"""Ink this much narrower than one line of its height would be is not one line."""
 _ONE_FAMILY = 0.5
 """How much a font's fit to the other fields counts: a card seldom has more than two."""
 
@@ -61,7 +63,7 @@ def set_text(slots: Mapping[str, Slot], cards: Sequence[Card], fonts: Fonts) -> 
     settings = {}
     for name, slot in slots.items():
         ranked = sorted(tried[name], key=lambda one: -one[0] - _ONE_FAMILY * families[one[1].style.font])
-        setting = ranked[0][1] if ranked else _by_box(slot.usual)
+        setting = ranked[0][1] if ranked else _by_box(slot, cards)
         settings[name] = replace(setting, style=replace(setting.style, ink=ink_of(slot, cards)))
     return settings
 
@@ -94,10 +96,11 @@ def _plain() -> TextParameters:
     return sample(TextParameters)
 
 
-def _by_box(box: Box) -> Setting:
-    return Setting(
-        replace(_plain(), size=limited("size", box.height)), "left", box.x, box.y + 0.85 * box.height
-    )
+def _by_box(slot: Slot, cards: Sequence[Card]) -> Setting:
+    """The first line of as many as the box must hold."""
+    box, length = slot.usual, np.median([len(card.values.get(slot.source, "")) for card in cards])
+    size = limited("size", min(box.height, (box.width * box.height / (0.75 * max(length, 1))) ** 0.5))
+    return Setting(replace(_plain(), size=size), "left", box.x, box.y + 0.85 * size)
 
 
 def _seen(slot: Slot, cards: Sequence[Card], fonts: Fonts) -> list[_Seen]:
@@ -119,6 +122,8 @@ def _candidates(
         return
     align, seen = _alignment(seen), seen[:_MEASURED]
     letters = {char for one in seen for char in one.value}
+    # A family made for another script has Latin letters too, copied from its Latin sister.
+    faces = [face for face in faces if "Arabic" not in face.family or max(letters) >= "\u0600"]
     able = [face for face in faces if face.characters >= letters] or faces[:1]
     x, y, width, height = np.array([one.writing.box for one in seen], float).T
     for face in able:
@@ -131,6 +136,8 @@ def _candidates(
         baseline = float(np.median(y + height + bottom * scale))
         natural = (right - left) * scale
         ratio = float(np.median(width / natural))
+        if ratio < _SEVERAL_LINES:
+            continue
         for stretch in sorted({1, limited("width", ratio**0.5), limited("width", ratio)}):
             spacing = limited("spacing", np.median((width - natural * stretch) / np.maximum(gaps, 1)))
             start = x - np.maximum(left, 0) * scale * stretch
@@ -150,7 +157,7 @@ def _alignment(seen: Sequence[_Seen]) -> Align:
         align: np.mean(np.abs((at := x + share * width) - np.median(at))) for align, share in SHARES.items()
     }
     steadiest = min(moves, key=lambda align: moves[align])
-    if moves["left"] > 0.05 * height and moves[steadiest] < 0.45 * moves["left"]:
+    if moves["left"] > 0.08 * height and moves[steadiest] < 0.45 * moves["left"]:
         return steadiest
     backwards = any("\u0590" <= char <= "\u06ff" for char in seen[0].value)
     return "right" if backwards and moves["right"] <= moves["left"] else "left"

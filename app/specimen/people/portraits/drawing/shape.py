@@ -67,7 +67,7 @@ def reshaped(canvas: Array, weights: Array, mirrored: bool, reach: int, size: Si
     pixels = np.zeros((size[1], size[0], 4), np.uint8)
     for part in (np.s_[:shoulders, left:right], np.s_[shoulders:]):
         if pixels[part].size:
-            cv2.remap(canvas, sources[part], None, cv2.INTER_LINEAR, pixels[part], cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            cv2.remap(canvas, sources[part], None, cv2.INTER_LINEAR, pixels[part], cv2.BORDER_REPLICATE)
     return pixels
 
 
