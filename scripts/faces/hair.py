@@ -138,9 +138,7 @@ def curl(strands: Strands, rng: np.random.Generator, mask: Array, radius: float,
                 )
 
 
-def dressed(
-    front: Strands, back: Strands, rng: np.random.Generator, gloss: float = 1, sheer: Array | float = 1
-) -> Array:
+def dressed(front: Strands, back: Strands, gloss: float = 1, sheer: Array | float = 1) -> Array:
     """A lit head of hair as planes to store: cover, light, and the outline of head and hair together."""
     near, far = blur(front.cover, 0.2) * sheer, blur(back.cover, 0.2) * (1 - BODY)
     cover = near + far * (1 - near)

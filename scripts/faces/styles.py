@@ -49,13 +49,13 @@ def _short(
 ) -> Array:
     front = Strands()
     crop(front, rng, _cap(hairline, top, side), source, length, mess)
-    return dressed(front, Strands(), rng, 0.7, _faded(0.3))
+    return dressed(front, Strands(), 0.7, _faded(0.3))
 
 
 def _shaved(hairline: str, strength: float, rng: np.random.Generator) -> Array:
     front = Strands()
     crop(front, rng, blur(_cap(hairline, 1.5, 1), 1), (0, 30), 3, density=0.9, tuft=1)
-    return dressed(front, Strands(), rng, 0.2, strength * _faded(0.35))
+    return dressed(front, Strands(), 0.2, strength * _faded(0.35))
 
 
 def _balding(wisps: float, rng: np.random.Generator) -> Array:
@@ -64,7 +64,7 @@ def _balding(wisps: float, rng: np.random.Generator) -> Array:
     crop(front, rng, sides, (0, 30), 9, tuft=3)
     if wisps:
         crop(front, rng, blur(_cap("receding", -1, -2), 3), (-45, 45), 13, density=wisps, tuft=2)
-    return dressed(front, Strands(), rng, 0.2, 0.9 * _faded(0.15) * mix(0.6, 1, step(blur(sides, 3), 0, 0.6)))
+    return dressed(front, Strands(), 0.2, 0.9 * _faded(0.15) * mix(0.6, 1, step(blur(sides, 3), 0, 0.6)))
 
 
 def _baby(rng: np.random.Generator) -> Array:
@@ -79,13 +79,13 @@ def _baby(rng: np.random.Generator) -> Array:
         density=0.8,
         tuft=2,
     )
-    return dressed(front, Strands(), rng, 0.3, 0.6 * step(Y, 115, 55) + 0.1)
+    return dressed(front, Strands(), 0.3, 0.6 * step(Y, 115, 55) + 0.1)
 
 
 def _curly(hairline: str, top: float, side: float, radius: float, rng: np.random.Generator) -> Array:
     front = Strands()
     curl(front, rng, _cap(hairline, top, side) * step(Y, 165 - 4 * radius, 155 - 4 * radius), radius)
-    return dressed(front, Strands(), rng, 0.3, _faded(0.3 if side < 6 else 0))
+    return dressed(front, Strands(), 0.3, _faded(0.3 if side < 6 else 0))
 
 
 def _cloud(width: float, bottom: float, radius: float, rng: np.random.Generator) -> Array:
@@ -98,7 +98,7 @@ def _cloud(width: float, bottom: float, radius: float, rng: np.random.Generator)
     curl(front, rng, mass * (1 - face) * (1 if bottom > 220 else step(Y, 160, 148)), radius)
     if bottom <= 220:
         curl(front, rng, mass * (1 - blur(BODY, 2)) * step(Y, 130, 140), radius)
-    return dressed(front, back, rng, 0.3)
+    return dressed(front, back, 0.3)
 
 
 def _guides(side: int, part: float, end: float, full: float) -> tuple[Points, Points]:
@@ -155,7 +155,7 @@ def _long(
         for side in (-1, 1):
             edge = np.array([(6, 42), (40, 58), (62, 96), (69, 140)]) * (side, 1)
             comb(front, rng, [(0, 42), (0, 65), (0, 96), (-side, 130)], edge, ragged=0.13, locks=30)
-    return dressed(front, back, rng, 0.4 if braids else 1)
+    return dressed(front, back, 0.4 if braids else 1)
 
 
 def _parted(
@@ -180,7 +180,7 @@ def _parted(
     crop(front, rng, _cap("round", 3, 2), (part, 60), 8)
     for side in (1, -1) if part > 0 else (-1, 1):
         comb(front, rng, *_guides(side, part, 156, full), ragged=0.12, locks=36)
-    return dressed(front, back, rng)
+    return dressed(front, back)
 
 
 def _side_part(hairline: str, lift: float, rng: np.random.Generator) -> Array:
@@ -197,7 +197,7 @@ def _side_part(hairline: str, lift: float, rng: np.random.Generator) -> Array:
         ragged=0.3,
         locks=22,
     )
-    return dressed(front, Strands(), rng, 0.9, _faded(0.25))
+    return dressed(front, Strands(), 0.9, _faded(0.25))
 
 
 STYLES: dict[str, Style] = {

@@ -79,5 +79,7 @@ def redness():
 def faces():
     from specimen.people.portraits.illustrated import Illustrated
 
-    files = {f"{n}.png": encode_png(Illustrated().image(f"f-30-light-brown-{n:010}", (280, 360))) for n in (0, 1)}
+    files = {
+        f"{n}.png": encode_png(Illustrated().image(f"f-30-light-brown-{n:010}", (280, 360))) for n in (0, 1)
+    }
     return files | {"index.csv": "file,sex,age,group\n0.png,F,30,North\n1.png,F,31,North"}

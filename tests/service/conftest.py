@@ -5,7 +5,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
-
 from benchmarks.servers import Specimen, laptop, start_all
 
 
@@ -22,7 +21,9 @@ def client(service):
     """No answer may show a path of the server."""
 
     def check(answer):
-        if answer.headers.get("content-type", "").startswith(("application/json", "application/problem", "text/html")):
+        if answer.headers.get("content-type", "").startswith(
+            ("application/json", "application/problem", "text/html")
+        ):
             assert str(service.home.parent).encode() not in answer.read()
 
     with service.client() as client:
@@ -36,7 +37,9 @@ def start(tmp_path):
     with ExitStack() as stack:
 
         def start(name, *arguments, **settings):
-            start_all(stack, program := Specimen(tmp_path / name, *arguments, home=tmp_path / "home", **settings))
+            start_all(
+                stack, program := Specimen(tmp_path / name, *arguments, home=tmp_path / "home", **settings)
+            )
             return program
 
         yield start

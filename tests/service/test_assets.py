@@ -3,11 +3,11 @@ import json
 
 import numpy as np
 import pytest
-from making import edited_template
-from PIL import Image
-from service.asking import faces, refused, upload, zipped
-
 from benchmarks.servers import ended
+from PIL import Image
+
+from making import edited_template
+from service.asking import faces, refused, upload, zipped
 from specimen.core.images import encode_png
 from specimen.core.library import bundled
 
@@ -60,7 +60,9 @@ def test_scenes_and_textures_are_added_by_jobs(client):
     file = io.BytesIO()
     Image.fromarray(pixels).resize((1100, 1100)).save(file, "JPEG")
     photos = {"photos/a.jpg": file.getvalue()}
-    assert imported(client, "scenes", photos, name="desks", empty="true", tags='{"light": "day"}')["added"] == 1
+    assert (
+        imported(client, "scenes", photos, name="desks", empty="true", tags='{"light": "day"}')["added"] == 1
+    )
     assert client.get("/v1/scenes").json()["scenes"][-1]["tags"]["light"] == ["day"]
     assert imported(client, "textures", photos, name="laser", medium="print")["added"] == 1
     assert "laser" in client.get("/v1/attacks").json()["attacks"]
@@ -88,7 +90,9 @@ def test_a_profile_goes_in_and_out(client):
 
 def test_a_folder_that_names_a_class_stays_a_label(client):
     image = encode_png(np.zeros((8, 8, 3), np.uint8))
-    assert upload(client, "datasets", zipped({"real/a.png": image}), name="few").json()["labels"] == {"bona_fide": 1}
+    assert upload(client, "datasets", zipped({"real/a.png": image}), name="few").json()["labels"] == {
+        "bona_fide": 1
+    }
     assert "images" in refused(upload(client, "datasets", zipped({"notes.txt": "x"}), name="few"))
     assert "not a zip" in refused(upload(client, "datasets", image, name="few"))
     refused(upload(client, "datasets", zipped({"real/a.png": image}), name="../few"))

@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from service.asking import archive_of, digests, id_of, progress, refused
-
-import specimen
 from benchmarks.faults import checksums_of
 from benchmarks.servers import ended, submit, until
+
+import specimen
+from service.asking import archive_of, digests, id_of, progress, refused
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 REQUEST = {
@@ -33,7 +33,11 @@ def test_the_archive_is_the_command_lines_folder(client, batch, cli, tmp_path):
 
 def test_a_metadata_file_gives_what_it_gives_locally(client, tmp_path):
     people = EXAMPLES / "people.csv"
-    fields = {"request": '{"seed": 3, "splits": {"train": 1, "test": 1}}', "masks": "true", "templates": "utopia-id"}
+    fields = {
+        "request": '{"seed": 3, "splits": {"train": 1, "test": 1}}',
+        "masks": "true",
+        "templates": "utopia-id",
+    }
     ended(client, job := submit(client, "batches", data=fields, files={"metadata": people.read_bytes()}))
     splits = {"train": 1, "test": 1}
     specimen.generate(tmp_path / "out", metadata=people, seed=3, masks=True, splits=splits, workers=1)
@@ -68,7 +72,9 @@ def test_rows_come_in_pages_with_their_files(client, batch):
 def test_a_preview_is_the_batchs_image_even_among_others(client, batch):
     rows = client.get(f"{batch}/rows?limit=8").json()["items"]
     with ThreadPoolExecutor(8) as pool:
-        shown = list(pool.map(lambda n: client.post(f"/v1/preview?index={n}", json=REQUEST).content, range(8)))
+        shown = list(
+            pool.map(lambda n: client.post(f"/v1/preview?index={n}", json=REQUEST).content, range(8))
+        )
     assert shown == [client.get(row["image_url"]).content for row in rows]
     annotation = client.post("/v1/preview/annotation?index=2", json=REQUEST).json()
     assert annotation == client.get(rows[2]["annotation_url"]).json()
@@ -81,7 +87,9 @@ def test_events_follow_a_job_to_its_end(service):
         seen = [json.loads(line[5:]) for line in answer.iter_lines() if line]
     counts = [status["progress"]["done"] for status in seen]
     assert counts == sorted(counts) and (seen[-1]["state"], counts[-1]) == ("done", 20)
-    logged = until(lambda: [x for x in service.lines() if x.get("message") == "done" and x["job"] == id_of(job)], "it")
+    logged = until(
+        lambda: [x for x in service.lines() if x.get("message") == "done" and x["job"] == id_of(job)], "it"
+    )
     assert logged[0]["level"] == "info"
 
 
@@ -94,7 +102,8 @@ def test_a_small_job_overtakes_a_huge_one_which_can_be_cancelled_and_deleted(cli
     refused(client.get(f"{huge}/archive"), 409)
     assert [client.post(f"{huge}/cancel").json()["state"] for _ in range(2)] == ["cancelled"] * 2
     assert service.metric('specimen_queue_depth{queue="cpu"}') == 0
-    assert (folder := service.home / "jobs" / id_of(huge)).is_dir()
+    folder = service.home / "jobs" / id_of(huge)
+    assert folder.is_dir()
 
     assert client.delete(huge).status_code == 204
     refused(client.get(huge), 404)
@@ -123,7 +132,9 @@ def test_an_idempotency_key_gives_one_job(client):
 
 def test_every_bad_row_is_told_and_nothing_is_kept(client, service):
     before = set(service.home.glob("jobs/*"))
-    answer = client.post("/v1/batches", files={"metadata": b"surname,sex,birth_date\nA,?,1990-01-01\nB,F,soon"})
+    answer = client.post(
+        "/v1/batches", files={"metadata": b"surname,sex,birth_date\nA,?,1990-01-01\nB,F,soon"}
+    )
     refused(answer)
     assert [(e["row"], e["column"]) for e in answer.json()["errors"]] == [(2, "sex"), (3, "birth_date")]
     assert set(service.home.glob("jobs/*")) == before
@@ -131,7 +142,12 @@ def test_every_bad_row_is_told_and_nothing_is_kept(client, service):
 
 @pytest.mark.parametrize(
     ("body", "told"),
-    [(b'{"cuont": 3}', "count"), (b"{", "not valid JSON"), (b"[1]", "JSON object"), (b'{"people": {"surname": "\\ud800"}}', "Unicode")],
+    [
+        (b'{"cuont": 3}', "count"),
+        (b"{", "not valid JSON"),
+        (b"[1]", "JSON object"),
+        (b'{"people": {"surname": "\\ud800"}}', "Unicode"),
+    ],
 )
 def test_a_bad_body_is_explained(client, body, told):
     assert told in refused(client.post("/v1/batches", content=body))

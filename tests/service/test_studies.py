@@ -3,9 +3,9 @@ import io
 from pathlib import Path
 
 import pytest
-from service.asking import archive_of, id_of, patches, redness, refused, upload, zipped
-
 from benchmarks.servers import ended, submit, until
+
+from service.asking import archive_of, id_of, patches, redness, refused, upload, zipped
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,9 @@ def add_vendor(client, vendor, name, **more):
 def test_uploaded_data_is_scored_in_shards_evaluated_and_deleted_with_all_that_shows_it(client, service):
     pytest.importorskip("onnxruntime")
     files = patches(150)
-    added = upload(client, "datasets", zipped({f"cards/{n}": c for n, c in files.items()}), name="cards").json()
+    added = upload(
+        client, "datasets", zipped({f"cards/{n}": c for n, c in files.items()}), name="cards"
+    ).json()
     assert (added["layout"], added["labels"]) == ("csv", {"bona_fide": 150, "attack": 150})
     upload(client, "detectors", redness(), "m.onnx", name="red", higher_means="attack").raise_for_status()
     scoring = submit(client, "scorings", {"data": "cards", "detector": "red"})
@@ -60,20 +62,26 @@ def test_a_vendor_scores_a_batch_and_its_secrets_stay_secret(client, service, ba
     answers = [add_vendor(client, vendor, "acme", url=f"{vendor.url}?token=hush-2", headers=headers).text]
     scoring = submit(client, "scorings", {"data": id_of(batch), "detector": "acme"})
     answers.append(str(ended(client, scoring)))
-    assert [(path, sent["Authorization"]) for path, sent in vendor.requests] == [("/detect?token=hush-2", "Bearer hush-1")] * 8
+    assert [(path, sent["Authorization"]) for path, sent in vendor.requests] == [
+        ("/detect?token=hush-2", "Bearer hush-1")
+    ] * 8
     names = [row["file_name"] for row in client.get(f"{batch}/rows").json()["items"]]
     assert [row["file_name"] for row in rows_of(client, scoring)] == names
 
     bad = {"name": "acme", "url": vendor.url, "headers": {"Bad Name": "hush-3"}, "higher_means": "attack"}
     answers += [refused(client.post("/v1/detectors", json=bad)), str(archive_of(client, scoring))]
-    answers += [client.get(path).text for path in ("/v1/detectors", "/v1/detectors/acme", "/v1/log?limit=1000")]
+    answers += [
+        client.get(path).text for path in ("/v1/detectors", "/v1/detectors/acme", "/v1/log?limit=1000")
+    ]
     assert "hush" not in "".join(answers) + service.log.read_text()
     assert str(service.home) not in "".join(answers)
 
 
 def test_a_vendors_file_is_joined_to_its_batch(client, batch):
     rows = client.get(f"{batch}/rows").json()["items"]
-    text = "file_name;score\n" + "\n".join(f"{row['file_name']};{int(row['label'] == 'bona_fide')}" for row in rows[::-1])
+    text = "file_name;score\n" + "\n".join(
+        f"{row['file_name']};{int(row['label'] == 'bona_fide')}" for row in rows[::-1]
+    )
     fields, files = {"data": id_of(batch), "higher_means": "bona-fide"}, {"scores": ("../acme.csv", text)}
     result = ended(client, submit(client, "evaluations", data=fields, files=files))["result"]
     assert (result["eer"], result["data"]["source"], result["detectors"][0]["name"]) == (0, "batch", "acme")

@@ -44,9 +44,8 @@ def photograph(subject: Subject, backdrop: Surface | Photo, settings: MobilePara
         gain = 0.35 * gain + 0.65 * min(1, settings.exposure + 0.08)
     sensor.expose(pixels, gain, settings.colour_noise, stream(seed, "colour noise"))
     reflect(pixels, subject, pose, settings, seed)
-    defocus, motion, noise = legible(
-        pose, settings.defocus, settings.motion_blur, settings.noise, settings.exposure
-    )
+    light = settings.exposure * (float(subject.pixels[::16, ::16].max()) / 255) ** 2  # a dim copy bears less
+    defocus, motion, noise = legible(pose, settings.defocus, settings.motion_blur, settings.noise, light)
     pixels = sensor.smear(pixels, defocus, motion, settings.motion_angle)
     if subject.display:
         sample_grid(pixels, subject.display, pose, stream(seed, "grid"))

@@ -24,6 +24,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 500
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson"})
 _HEADER_WITHIN = 40
+_UNIT = re.compile(r"[(\[].{0,30}[)\]]|cm|mm|kg|years?|(dd|mm|yyyy)([-./ ]?(dd|mm|yyyy)){2}", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _OPEN_QUOTE = "\0a quotation mark opens here and swallows the next rows; close it or remove it"
@@ -256,8 +257,8 @@ def _from_grid(lines: Iterator[_Line], name: str) -> Stream:
         # An unnamed first column is let through: it is the row index that pandas and R write.
         count, width, gaps = 0, len(names), not all(names[1:])
         for number, cells in lines:
-            first = (cells and cells[0].strip()) or next(filter(None, map(str.strip, cells)), "")
-            if not first or cells == header:
+            first = next(filter(None, map(str.strip, cells)), "")
+            if not first or cells == header or (not count and _are_units(cells)):
                 continue
             if cells[-1] == _OPEN_QUOTE:
                 problems.append(Problem(_OPEN_QUOTE[1:], number))
@@ -277,6 +278,11 @@ def _from_grid(lines: Iterator[_Line], name: str) -> Stream:
                 yield number, cells if len(cells) == width else [*cells, *[""] * width][:width]
 
     return Stream(names, rows(), problems)
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    """A line such as `(cm), (kg), dd/mm/yyyy` under the header is no person."""
+    return all(_UNIT.fullmatch(cell) for cell in filter(None, map(str.strip, cells)))
 
 
 def _row(number: int, cells: dict[str, str], problems: list[Problem]) -> Row:

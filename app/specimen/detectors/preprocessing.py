@@ -25,7 +25,9 @@ class _File(io.BytesIO):
 def image_format(data: bytes) -> str | None:
     """JPEG, PNG, WEBP, TIFF or BMP, by the header alone."""
     header = _header(data)
-    return header and ("JPEG" if header.format == "MPO" else header.format)
+    if header is None:
+        return None
+    return "JPEG" if header.format == "MPO" else header.format
 
 
 def decode(data: bytes) -> Array | None:

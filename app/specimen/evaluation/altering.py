@@ -45,8 +45,8 @@ def with_legends(probe: Probe, notes: Notes) -> Probe:
 def _print_legends(pixels: Array, notes: Notes) -> Array:
     """Without corners, the whole image is taken for the card."""
     whole = frame(pixels)
-    quad = notes.document_quad if np.shape(notes.document_quad) == (4, 2) else None
-    quad = whole.quad if quad is None else quad
+    given = notes.document_quad
+    quad = given if given is not None and np.shape(given) == (4, 2) else whole.quad
     sides = np.linalg.norm(quad - np.roll(quad, -1, axis=0), axis=1).clip(_SMALLEST, _LARGEST)
     card = Box(0, 0, round(sides[::2].mean()), round(sides[1::2].mean()))
     layer, cover = np.zeros((card.height, card.width, 3), np.uint8), np.zeros(card.size[::-1], np.float32)

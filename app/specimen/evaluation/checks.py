@@ -66,7 +66,7 @@ class Examiner:
         )
 
     def fitness(self, samples: Sequence[Item], generated: Rate, legend: bool) -> Fitness:
-        """`samples` are genuine. One without an answer is rejected. `legend`: the evaluated images bear one."""
+        """`samples` are genuine. One with no answer is rejected. `legend`: the evaluated images bear one."""
         chosen = [samples[row] for row in self._drawn(np.arange(len(samples)), self.options.check_images)]
         people = Column.of(str(item.columns.get("subject", item.file_name)) for item in chosen).codes
         plain, marked = (
@@ -101,7 +101,7 @@ def named_detectors(
     judged: Sequence[Judged], named: Sequence[str | Detector], library: Library
 ) -> dict[str, Detector]:
     """The detectors that the user named, under the names of the scores that they are behind."""
-    found = {}
+    found: dict[str, Detector] = {}
     for given in named:
         detector = open_detector(given, library) if isinstance(given, str) else given
         own = [one for one in judged if _is_behind(detector, one)]

@@ -168,7 +168,7 @@ def _read_scores(scores: Scores, options: Options) -> list[tuple[Sheet, Answers]
     named = list(scores.items()) if isinstance(scores, Mapping) else [(None, path) for path in scores]
     if not 1 <= len(named) <= MAX_DETECTORS:
         raise InputError(f"give from 1 to {MAX_DETECTORS} scores files")
-    directions = options.higher_means or [None]
+    directions = [*options.higher_means] or [None]
     if len(directions) not in (1, len(named)):
         raise InputError("give --higher-means once for all scores files, or once for each")
     files = [

@@ -10,7 +10,7 @@ LEVEL = 0.05
 
 
 def p_higher(wrong: int, right: int, others_wrong: int, others_right: int) -> float:
-    """Fisher's exact test, one-sided, that the first rate is the higher. (scipy.stats takes 1 s to import.)"""
+    """Fisher's exact test, one-sided, that the first rate is the higher. (scipy.stats is slow to load.)"""
     moved = np.arange(-min(wrong, others_right), min(right, others_wrong) + 1)
     tables = np.array([wrong + moved, right - moved, others_wrong - moved, others_right + moved])
     return float(softmax(-gammaln(tables + 1).sum(axis=0))[moved >= 0].sum())

@@ -57,7 +57,9 @@ def font_of(face: Face, italic: bool, stroke: float = 0) -> Any:
 
 
 @lru_cache(1024)
-def shape(text: str, fonts: Fonts, family: str, weight: int, italic: bool, advances: str = OWN_ADVANCES) -> Line:
+def shape(
+    text: str, fonts: Fonts, family: str, weight: int, italic: bool, advances: str = OWN_ADVANCES
+) -> Line:
     """One line. Raises ValueError for an unknown family, or a character that no font has."""
     own = fonts.family(family).nearest(weight, italic)
     glyphs: list[Glyph] = []

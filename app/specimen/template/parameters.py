@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from specimen.core.parameters import colour, custom, integer, number, option
 
-
 OWN_ADVANCES = "own"
 WIDEST_ADVANCE = 0.2
 _ADVANCE = re.compile(r"(\S)([+-]\d*\.?\d+)")

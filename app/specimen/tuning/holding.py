@@ -39,4 +39,4 @@ def _in_turns(items: Sequence[Item], places: Sequence[int]) -> list[int]:
     kinds = defaultdict(list)
     for place in places:
         kinds[_kind(items[place])].append(place)
-    return [place for place in chain(*zip_longest(*map(kinds.get, sorted(kinds)))) if place is not None]  # type: ignore[call-overload]
+    return [place for place in chain(*zip_longest(*(kinds[k] for k in sorted(kinds)))) if place is not None]

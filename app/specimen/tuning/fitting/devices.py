@@ -154,7 +154,7 @@ def _matched(sample: Sample, pixels: Array, twins: Twins, parameters: Choices) -
             slot = measure(image, project(homography, Box(0, 0, *twins.template.size).quad))
             return {"blur": slot.blur**2, "noise": slot.noise**2}
         own = tiles if image is pixels else Tiles.of(image, homography, artwork)
-        return own and device.traits(own.response(device.sharpener, moves))
+        return device.traits(own.response(device.sharpener, moves)) if own else None
 
     def settings(state: Traits) -> Settings:
         if tiles is None:

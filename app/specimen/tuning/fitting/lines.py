@@ -14,7 +14,13 @@ from specimen.core.pixels import grey
 from specimen.render.document import Press
 from specimen.render.layer import clipped
 from specimen.render.shaping import base_letter
-from specimen.template.parameters import OWN_ADVANCES, WIDEST_ADVANCE, TextParameters, advances_text, read_advances
+from specimen.template.parameters import (
+    OWN_ADVANCES,
+    WIDEST_ADVANCE,
+    TextParameters,
+    advances_text,
+    read_advances,
+)
 from specimen.template.spec import FieldSpec
 from specimen.template.template import Blank
 from specimen.tuning.choices import hex_of
@@ -116,7 +122,10 @@ class Lines:
         names = [name for name in STEPS if name in self.free and (several or name != "spacing")]
         advances = read_advances(style.advances)
         steps = np.array([*(STEPS[name] for name in names), *(_ADVANCE_STEP for _ in characters)])
-        ends = [*(self.free[n].extremes for n in names), *((-WIDEST_ADVANCE, WIDEST_ADVANCE) for _ in characters)]
+        ends = [
+            *(self.free[n].extremes for n in names),
+            *((-WIDEST_ADVANCE, WIDEST_ADVANCE) for _ in characters),
+        ]
         low, high = np.array(ends, float).reshape(-1, 2).T
         now = [*(getattr(style, name) for name in names), *(advances.get(char, 0) for char in characters)]
         start = np.clip(now, low + steps / 9, high - steps / 9)
@@ -165,9 +174,16 @@ class Lines:
             return _texture(changes) / wanted - 1
 
         low, high = np.array([(0, 1), *(self.free[name].extremes for name in names)], float).T
-        start = np.clip([self._misses(style)[0] / 255, *(getattr(style, n) for n in names)], low + 0.01, high - 0.01)
+        start = np.clip(
+            [self._misses(style)[0] / 255, *(getattr(style, n) for n in names)], low + 0.01, high - 0.01
+        )
         found = least_squares(
-            misses, start, lambda values: approx_fprime(values, misses, 0.03), (low, high), max_nfev=10, xtol=0.01
+            misses,
+            start,
+            lambda values: approx_fprime(values, misses, 0.03),
+            (low, high),
+            max_nfev=10,
+            xtol=0.01,
         ).x
         return replace(styled(found), ink=self.ink(styled(found), 255 * found[0]))
 
@@ -187,7 +203,9 @@ class Lines:
 
     def _coverage(self, crop: Crop, style: TextParameters) -> Array:
         if style.advances != OWN_ADVANCES:  # so that another character's advance does not redraw this value
-            style = replace(style, advances=" ".join(p for p in style.advances.split() if p[0] in crop.characters))
+            style = replace(
+                style, advances=" ".join(p for p in style.advances.split() if p[0] in crop.characters)
+            )
         if style not in crop.drawn:
             if len(crop.drawn) > _REMEMBERED:
                 crop.drawn.clear()
@@ -205,7 +223,7 @@ class Lines:
         layer = self.press.draw(self.field, crop.value, style, 0)
         if layer.coverage is None or layer.box.empty:
             return crop.edges
-        spread = crop.seen(cv2.copyMakeBorder(layer.coverage.astype(np.float32), *[3] * 4, cv2.BORDER_CONSTANT))
+        spread = crop.seen(np.pad(layer.coverage.astype(np.float32), 3))
         return _edges(spread, layer.box.x - 3, layer.box.y - 3)
 
     def _misses(self, style: TextParameters) -> tuple[float, list[Array]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ _USUAL_ERROR = 0.7
 
 def fit_tampering(samples: Mapping[Sample, Developed], twins: Twins, parameters: Choices) -> Parameters:
     """Nothing from fewer than three rewritten fields, which would make every forgery alike."""
-    template, pairs = twins.template, []
+    template, pairs = twins.template, list[tuple[Any, Any]]()
     rewritten = [(s, name) for s in samples if s.attack == ("inpaint-rewrite",) for name in s.tampered]
     for sample, name in rewritten:
         field = template.spec.fields[name]

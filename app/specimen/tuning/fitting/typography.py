@@ -17,7 +17,7 @@ from specimen.tuning.twins import Twins
 
 _CROPS, _MOST_CROPS = 8, 20
 _CROWD = 8
-"""Advances name the characters that were seen. Pooled over this many values, that tells nothing of any one."""
+"""Advances name the characters that were seen. Pooled over this many values, that tells of no single one."""
 _SAME_FONT = 0.06
 _LIKELY = 6
 _SAME_FAMILY = 1.12
@@ -79,7 +79,14 @@ def faces(style: TextParameters, fonts: Fonts, free: Collection[str]) -> list[Te
 
 
 def _best(lines: Lines, given: TextParameters, chosen: Sequence[TextParameters]) -> Match:
-    plain: dict[str, Any] = {"width": 1, "spacing": 0, "advances": OWN_ADVANCES, "stroke": 0, "softness": 0.5, "slant": "upright"}
+    plain: dict[str, Any] = {
+        "width": 1,
+        "spacing": 0,
+        "advances": OWN_ADVANCES,
+        "stroke": 0,
+        "softness": 0.5,
+        "slant": "upright",
+    }
     start = replace(given, **{key: value for key, value in plain.items() if key in lines.free})
     few = lines.first(3 if len(lines.crops[0].value) < 30 else 1)
 
@@ -91,9 +98,13 @@ def _best(lines: Lines, given: TextParameters, chosen: Sequence[TextParameters])
 
     glances = sorted(map(glance, faces(start, lines.press.fonts, lines.free)), key=by_miss)
     if "slant" in lines.free and glance(replace(glances[0].style, slant="italic")).miss < glances[0].miss:
-        glances = sorted([*glances, *(glance(replace(m.style, slant="italic")) for m in glances)], key=by_miss)
+        glances = sorted(
+            [*glances, *(glance(replace(m.style, slant="italic")) for m in glances)], key=by_miss
+        )
     known = {(style.font, style.weight) for style in chosen}
-    likely = [m.style for rank, m in enumerate(glances) if rank < _LIKELY or (m.style.font, m.style.weight) in known]
+    likely = [
+        m.style for rank, m in enumerate(glances) if rank < _LIKELY or (m.style.font, m.style.weight) in known
+    ]
     own = replace(given, softness=max(given.softness, start.softness))
     closer = sorted((few.refined(style, 5) for style in (own, *likely)), key=handicapped)
     rivals = [match for match in closer[:3] if handicapped(match) <= 1.5 * handicapped(closer[0])]
@@ -102,10 +113,16 @@ def _best(lines: Lines, given: TextParameters, chosen: Sequence[TextParameters])
 
 def _with_advances(lines: Lines, style: TextParameters) -> TextParameters:
     """In a font that only stands in, each letter is a little too wide or narrow, and the errors add up."""
-    if "advances" not in lines.free or lines.field.kind == "mrz" or len({c.value for c in lines.crops}) < _CROWD:
+    if (
+        "advances" not in lines.free
+        or lines.field.kind == "mrz"
+        or len({c.value for c in lines.crops}) < _CROWD
+    ):
         return style
     seen = {char for crop in lines.crops for char in crop.characters}
-    return lines.refined(style, 8, sorted(char for char in seen if char.isprintable() and not char.isspace())).style
+    return lines.refined(
+        style, 8, sorted(char for char in seen if char.isprintable() and not char.isspace())
+    ).style
 
 
 def _is_free(scope: Scope, name: str, fixed: Choices) -> bool:

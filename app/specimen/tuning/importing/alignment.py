@@ -34,7 +34,7 @@ class Reference:
         self.card = frame(pixels)
         self._scale = min(1, _TRACKED_WIDTH / self.card.width)
         self._detail = self._detail_of(pixels)
-        usable = np.zeros(pixels.shape[:2], np.uint8)
+        usable: Array = np.zeros(pixels.shape[:2], np.uint8)
         usable[self.card.padded(-self.card.height // 40).slices] = 255
         for box in changing:
             usable[box.padded(self.card.height // 60).intersection(self.card).slices] = 0
@@ -63,7 +63,7 @@ class Reference:
     def _correction(self, pixels: Array, levels: int) -> Array | None:
         if self._points is None or len(self._points) < _LEAST_MATCHES:
             return None
-        found, tracked, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+        found, tracked, _ = cv2.calcOpticalFlowPyrLK(
             self._detail, self._detail_of(pixels), self._points, None, winSize=(21, 21), maxLevel=levels
         )
         kept = tracked.ravel() > 0

@@ -177,8 +177,8 @@ def _around_head(
 ) -> None:
     """Takes the artwork that shows beside the heads in a portrait's box."""
     window = box.padded(box.width // 4).intersection(frame(canvas.pixels))
-    near = (one[window.slices] for one in (canvas.pixels, canvas.hole, canvas.paper))
-    suggested = surrounding_colour(*near, sigma=4)[box.within(window).slices]
+    pixels, hole, paper = (one[window.slices] for one in (canvas.pixels, canvas.hole, canvas.paper))
+    suggested = surrounding_colour(pixels, hole, paper, sigma=4)[box.within(window).slices]
     crops = [pixels[box.slices] for pixels in pictures]
     masks = [
         mask | other[box.slices] for mask, other in zip(covered(crops, suggested, noise), boxed, strict=True)

@@ -57,7 +57,7 @@ def evenly_lit(pictures: Sequence[Array], hidden: Sequence[Array]) -> list[Array
 
 
 def _relit(pixels: Array, small: Array, usual: Array, shown: Array) -> Array:
-    """A tone curve, a smooth gain and a smooth veil of glare, which take the `small` picture to the `usual`."""
+    """A tone curve, a smooth gain and a smooth veil of glare, from the `small` picture to the `usual`."""
     gain, veil, trusted = np.ones_like(usual), np.zeros_like(usual), shown
     for sigma in (10, 7, 5):
         wanted = (usual - veil) / gain

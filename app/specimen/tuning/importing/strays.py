@@ -41,7 +41,7 @@ def find_strays(cards: Sequence[Card], slots: Sequence[Slot], marked: Sequence[A
     found = [_deviations(one, mask, usual, edges) for one, mask in zip(cards, marked, strict=True)]
     odd = [closed(mask, 2 * unit, unit) for mask, _ in found]
     votes = np.sum(odd, axis=0, dtype=np.int16)
-    labels, zones = pieces(closed(votes >= max(2, 0.2 * len(cards)), 4 * unit, 2 * unit))
+    labels, zones = pieces(closed(np.asarray(votes >= max(2, 0.2 * len(cards))), 4 * unit, 2 * unit))
     common = [number for number in np.unique(labels[votes >= np.maximum(2, 0.4 * count)]).tolist() if number]
     common.sort(key=lambda number: -area(zones[number - 1]))
     portrait = _portrait_in(zones[common[0] - 1], cards, slots) if common else None
