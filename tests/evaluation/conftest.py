@@ -27,7 +27,13 @@ def sheet(tmp_path):
 @pytest.fixture(scope="session")
 def small_batch(tmp_path_factory):
     folder = tmp_path_factory.mktemp("evaluated") / "batch"
-    specimen.generate(folder, count=24, attacks={"inpaint-rewrite": 0.25, "copy-move": 0.25}, workers=1)
+    specimen.generate(
+        folder,
+        count=24,
+        attacks={"inpaint-rewrite": 0.25, "copy-move": 0.25},
+        workers=1,
+        parameters={"flat.brightness": 1},
+    )
     return read_dataset(folder)
 
 

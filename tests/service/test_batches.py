@@ -133,7 +133,7 @@ def test_an_idempotency_key_gives_one_job(client):
 def test_every_bad_row_is_told_and_nothing_is_kept(client, service):
     before = set(service.home.glob("jobs/*"))
     answer = client.post(
-        "/v1/batches", files={"metadata": b"surname,sex,birth_date\nA,?,1990-01-01\nB,F,soon"}
+        "/v1/batches", files={"metadata": b"surname,sex,birth_date\nA,Q,1990-01-01\nB,F,soon"}
     )
     refused(answer)
     assert [(e["row"], e["column"]) for e in answer.json()["errors"]] == [(2, "sex"), (3, "birth_date")]

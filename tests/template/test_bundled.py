@@ -29,7 +29,8 @@ def opened(name):
 
 
 def printed(name, **request):
-    return [record.holder.content.values for record in plan_of(templates=[name], **request)]
+    plan = plan_of(templates=[name], sides=list(opened(name).spec.sides), **request)
+    return [record.holder.content.values for record in plan]
 
 
 def test_the_ten_span_the_kinds_of_document():

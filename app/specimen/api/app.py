@@ -5,10 +5,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.responses import RedirectResponse
 from pydantic.json_schema import models_json_schema
 
-from specimen.api import assets, batches, datasets, detectors, operating, studies
+from specimen.api import assets, batches, datasets, detectors, exports, operating, pages, studies
 from specimen.api.context import Running
 from specimen.api.guards import Guard
 from specimen.api.metrics import Timing, registry_for
@@ -42,7 +41,14 @@ class _App(FastAPI):
 
 def create_app(running: Running, keyed: bool) -> FastAPI:
     store = running.store
-    app = _App(title="Specimen", version=version("specimen"), description=_DESCRIPTION, responses=RESPONSES)
+    app = _App(
+        title="Specimen",
+        version=version("specimen"),
+        description=_DESCRIPTION,
+        responses=RESPONSES,
+        docs_url=None,
+        redoc_url=None,
+    )
     app.state.running, app.state.metrics = running, registry_for(store)
     app.add_middleware(Guard, store=store, keyed=keyed)
     app.add_middleware(Timing, registry=app.state.metrics)
@@ -50,17 +56,15 @@ def create_app(running: Running, keyed: bool) -> FastAPI:
         app.add_exception_handler(kind, lambda _, error: problem_for(error, store))
     for router in (
         batches.router,
+        exports.router,
         batches.previews,
         assets.router,
         datasets.router,
         detectors.router,
         *studies.routers,
+        pages.router,
         operating.router,
     ):
         app.include_router(router)
-
-    @app.get("/", include_in_schema=False)
-    def home() -> RedirectResponse:
-        return RedirectResponse("/docs")
-
+    pages.add_pages(app)
     return app

@@ -1,6 +1,5 @@
 """The routes of batches and previews."""
 
-from itertools import islice
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
@@ -17,7 +16,7 @@ from specimen.batch.metadata import with_metadata
 from specimen.batch.plan import Plan
 from specimen.batch.planning import make_plan
 from specimen.batch.request import MAX_ROWS, Request, read_request
-from specimen.core.errors import InputError, TooLargeError
+from specimen.core.errors import InputError, TooLargeError, hint
 from specimen.core.tables import MAX_BYTES
 from specimen.jobs.batches import StoredBatch, check_size, draft_batch
 
@@ -42,6 +41,8 @@ _BODY = documented(Request, _EXAMPLES, {"metadata": "People, or distributions: C
 router = job_router(KIND)
 previews = APIRouter(prefix="/v1/preview", tags=["preview"])
 Index = Annotated[int, Query(ge=0, le=99, description="Which image of the batch, in record order")]
+Where = Annotated[list[str] | None, Query(max_length=20, description="COLUMN=VALUE; all must hold")]
+_MOST_SEARCHED = 10_000
 
 
 class RowPage(BaseModel):
@@ -58,14 +59,24 @@ def submit(submission: Submitted) -> JobStatus:
 
 
 @router.get("/{id}/rows", summary="Page through the rows, also while the batch is being made")
-def rows(service: Service, id: str, offset: Offset = 0, limit: Limit = 100) -> RowPage:
-    found = list(islice(StoredBatch(service.store, service.job(KIND, id)).rows(offset), limit + 1))
-    items = []
-    for split, row in found[:limit]:
-        base = f"/v1/{KIND}/{id}/files/{split}"
-        urls = {"image_url": f"{base}/{row['file_name']}", "annotation_url": f"{base}/{row['annotation']}"}
-        items.append(row | {"split": split} | urls)
-    return RowPage(items=items, next_offset=offset + limit if len(found) > limit else None)
+def rows(service: Service, id: str, offset: Offset = 0, limit: Limit = 100, where: Where = None) -> RowPage:
+    """With `where`, a page may be short or empty and still have a `next_offset`."""
+    wanted = [text.partition("=")[::2] for text in where or ()]
+    items: list[dict[str, Any]] = []
+    for place, (split, row) in enumerate(StoredBatch(service.store, service.job(KIND, id)).rows(offset)):
+        if len(items) == limit or place == _MOST_SEARCHED:
+            return RowPage(items=items, next_offset=offset + place)
+        row |= {"split": split}
+        if unknown := [column for column, _ in wanted if column not in row]:
+            raise InputError(f"the rows have no column '{unknown[0][:80]}'; {hint(unknown[0], row)}")
+        if all(str(row[column]) == value for column, value in wanted):
+            base = f"/v1/{KIND}/{id}/files/{split}"
+            urls = {
+                "image_url": f"{base}/{row['file_name']}",
+                "annotation_url": f"{base}/{row['annotation']}",
+            }
+            items.append(row | urls)
+    return RowPage(items=items, next_offset=None)
 
 
 @previews.post(

@@ -1,6 +1,7 @@
 """Sends files from the store."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import PurePosixPath
 
@@ -9,7 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from specimen.api.context import Context
 from specimen.store.jobs import Job
-from specimen.store.packs import CHUNK, joined, open_pack
+from specimen.store.packs import CHUNK, joined, joined_size, open_pack
 
 MEDIA_TYPES = {
     ".jpg": "image/jpeg",
@@ -18,6 +19,7 @@ MEDIA_TYPES = {
     ".jsonl": "application/x-ndjson",
     ".csv": "text/csv",
     ".html": "text/html",
+    ".zip": "application/zip",
     ".sha256": "text/plain",
 }
 NO_FILE = "the job has no such file"
@@ -43,9 +45,28 @@ def packed_file(service: Context, path: str, name: str) -> Response:
     return StreamingResponse(iter(lambda: file.read(CHUNK), b""), media_type=media_type, headers=headers)
 
 
-def archive(service: Context, job: Job, packs: Iterable[str]) -> StreamingResponse:
-    chunks: Iterator[bytes] = joined(service.store.files, packs, service.store.scratch.path)
+def archive(service: Context, job: Job, packs: Sequence[str], wanted: str | None) -> StreamingResponse:
+    """Of ranges, only `bytes=N-` is served: the rest of a download that broke off."""
+    files, scratch = service.store.files, service.store.scratch.path
+    headers, start = {"Accept-Ranges": "bytes", "ETag": f'"{job.id}"'}, 0
+    if rest := re.fullmatch(r"bytes=([0-9]{1,18})-", wanted or ""):
+        start, size = int(rest[1]), joined_size(files, packs, scratch)
+        if start >= size:
+            raise HTTPException(416, f"the archive has {size} bytes", {"Content-Range": f"bytes */{size}"})
+        headers |= {"Content-Range": f"bytes {start}-{size - 1}/{size}", "Content-Length": str(size - start)}
+    chunks = joined(files, packs, scratch, start)
+    return attachment(service, job, f"{job.kind}-{job.id}.zip", chunks, 206 if rest else 200, headers)
+
+
+def attachment(
+    service: Context,
+    job: Job,
+    name: str,
+    chunks: Iterator[bytes],
+    status: int = 200,
+    headers: Mapping[str, str] | None = None,
+) -> StreamingResponse:
     first = next(chunks)  # while an outage can still be told by the status
-    service.record("download", job.reference)
-    headers = {"Content-Disposition": f'attachment; filename="{job.kind}-{job.id}.zip"'}
-    return StreamingResponse(chain([first], chunks), media_type="application/zip", headers=headers)
+    service.record("download", job.reference, {"file": name})
+    headers = {"Content-Disposition": f'attachment; filename="{name}"', **(headers or {})}
+    return StreamingResponse(chain([first], chunks), status, headers, MEDIA_TYPES[PurePosixPath(name).suffix])

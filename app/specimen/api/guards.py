@@ -4,7 +4,7 @@ import ipaddress
 import re
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -14,7 +14,8 @@ from specimen.store.database import OUTAGES
 from specimen.store.keys import LOCAL, Caller
 from specimen.store.store import Store
 
-_OPEN = ("/", "/healthz", "/readyz", "/docs", "/redoc", "/openapi.json")
+_OPEN = ("/", "/healthz", "/readyz", "/docs", "/openapi.json")
+_OPEN_FOLDERS = ("/web/", "/swagger/")
 _READ_WHOLE = ("/v1/batches", "/v1/preview")
 _HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([a-z0-9.]+))(?::\d{1,5})?")
 
@@ -38,11 +39,11 @@ class Guard:
         too_large = HTTPException(413, f"the body is larger than {megabytes:,} MB")
         try:
             _refuse_other_pages(headers)
-            is_open = scope["path"] in _OPEN
+            is_open = scope["path"] in _OPEN or scope["path"].startswith(_OPEN_FOLDERS)
             # Liveness must not depend on the database.
             if not (is_open and (self._keyed or _names_loopback(headers))):
                 scope.setdefault("state", {})["caller"] = await run_in_threadpool(
-                    self._caller, headers, is_open
+                    self._caller, scope, headers, is_open
                 )
             if int(headers.get("content-length", 0)) > megabytes * 2**20:
                 raise too_large
@@ -61,13 +62,16 @@ class Guard:
 
         await self._app(scope, counted, send)
 
-    def _caller(self, headers: Headers, is_open: bool) -> Caller | None:
+    def _caller(self, scope: Scope, headers: Headers, is_open: bool) -> Caller | None:
         if not self._keyed and not self._store.keys.in_use():
             # A name that someone else controls can be pointed at loopback, which makes their page our origin.
             if not _names_loopback(headers):
                 raise HTTPException(403, "the Host header must be localhost or a loopback address")
             return LOCAL
         self._keyed = True
+        ticket = QueryParams(scope["query_string"]).get("ticket")
+        if ticket and scope["method"] == "GET" and (caller := self._store.keys.bearer(ticket, scope["path"])):
+            return caller
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         secret = secret if scheme.lower() == "bearer" else headers.get("x-api-key", "")
         if (caller := self._store.keys.caller(secret.strip())) or is_open:

@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Header, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
@@ -116,10 +116,13 @@ def job_router(kind: str, **shortcuts: tuple[str, str]) -> APIRouter:
         response_class=StreamingResponse,
         responses={200: {"content": {"application/zip": {"schema": BINARY}}}},
     )
-    def archive(service: Service, id: str) -> StreamingResponse:
+    def archive(
+        service: Service, id: str, range: Annotated[str | None, Header()] = None
+    ) -> StreamingResponse:
+        """`Range: bytes=N-` goes on with a download that broke off."""
         job = service.finished(kind, id)
         shards = StoredBatch(service.store, job).packs() if kind == "batches" else ()
-        return downloads.archive(service, job, [job_path(id, RESULTS), *shards])
+        return downloads.archive(service, job, [job_path(id, RESULTS), *shards], range)
 
     def add_shortcut(route: str, name: str, summary: str) -> None:
         @router.get(f"/{{id}}/{route}", summary=summary, response_class=Response)

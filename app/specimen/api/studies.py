@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
+from specimen.api.context import Service
 from specimen.api.forms import Upload, documented
 from specimen.api.jobs import job_router
 from specimen.api.status import JobStatus, Submission, Submitted
@@ -94,6 +95,26 @@ def _evaluations() -> APIRouter:
     return router
 
 
+def _tunings() -> APIRouter:
+    router = _router(
+        "tunings",
+        "Tune a profile on samples",
+        tunings.TuningRequest,
+        ("samples",),
+        {"With a guide": {"template": "our-card", "samples": "samples", "guides": ["probe"], "name": "ours"}},
+        {
+            "report": (tunings.REPORT, "The private report"),
+            "profile": (PROFILE_FILE, "The profile, as a file"),
+        },
+    )
+
+    @router.get("/{id}/trials", summary="The search's trials so far; the first is the direct fits alone")
+    def trials(service: Service, id: str) -> dict[str, list[dict[str, Any]]]:
+        return {"trials": tunings.trials_of(service.store, service.job("tunings", id))}
+
+    return router
+
+
 def _plain_name(upload: Upload) -> str:
     """A file's name is its detector's, if it has no column for that."""
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", upload.name).strip(".-") or "scores.csv"
@@ -138,17 +159,7 @@ routers = [
         ("data",),
         {"From uploaded samples": {"data": "samples", "name": "our-card"}},
     ),
-    _router(
-        "tunings",
-        "Tune a profile on samples",
-        tunings.TuningRequest,
-        ("samples",),
-        {"With a guide": {"template": "our-card", "samples": "samples", "guides": ["probe"], "name": "ours"}},
-        {
-            "report": (tunings.REPORT, "The private report"),
-            "profile": (PROFILE_FILE, "The profile, as a file"),
-        },
-    ),
+    _tunings(),
     _router(
         "consistencies",
         "Measure a profile on other samples",

@@ -11,6 +11,7 @@ import orjson
 
 from specimen.batch.annotation import annotation, mask_classes, row
 from specimen.batch.folder import Batch
+from specimen.batch.layout import Unit
 from specimen.batch.metadata import with_metadata
 from specimen.batch.pipeline import shots
 from specimen.batch.plan import Plan
@@ -59,22 +60,23 @@ def generate(
     """
     if workers is not None and workers < 1:
         raise InputError("workers must be at least 1")
-    return run(_plan(request, metadata, keys), Path(out), workers, progress)
+    return run(plan_for(request, metadata, keys), Path(out), workers, progress)
 
 
 def images(
     request: Request | Mapping[str, Any] | None = None, *, metadata: PathLike | None = None, **keys: Any
 ) -> Iterator[Image]:
     """The images that `generate` would write, made one at a time. A bad request is refused at once."""
-    plan = _plan(request, metadata, keys)
+    plan = plan_for(request, metadata, keys)
     if plan.request.masks:
         raise InputError("masks are written only by generate()")
     return images_of(plan)
 
 
-def images_of(plan: Plan, skip: int = 0) -> Iterator[Image]:
+def images_of(plan: Plan, skip: int = 0, unit: Unit | None = None) -> Iterator[Image]:
+    """Of the whole plan, or of one unit."""
     classes, request = mask_classes(plan), plan.request
-    for record in plan:
+    for record in plan.records(unit) if unit else plan:
         sides = plan.assets.templates[record.template].spec.sides.keys() & request.sides
         start, skip = skip, max(0, skip - len(sides) * len(request.views))
         if start >= len(sides) * len(request.views):
@@ -84,7 +86,7 @@ def images_of(plan: Plan, skip: int = 0) -> Iterator[Image]:
             yield Image(shot.name, shot.file, row(plan, shot) | {"split": record.split}, described)
 
 
-def _plan(
+def plan_for(
     request: Request | Mapping[str, Any] | None, metadata: PathLike | None, keys: dict[str, Any]
 ) -> Plan:
     library = Library()

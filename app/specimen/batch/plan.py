@@ -108,6 +108,14 @@ class Plan:
         first = self._numbers[unit.index] if self.request.paired else unit.index * self.design.members
         return [replace(record, number=first + place) for place, record in enumerate(records)]
 
+    def images_in(self, unit: Unit) -> int:
+        """Without the cost of making its records."""
+        request, sides = self.request, 0
+        for given in self._asked(unit):
+            shown = self.assets.templates[given["template"]].spec.sides.keys() & request.sides
+            sides += len(shown) * (1 + (request.paired and given["attack"] != NONE))
+        return sides * len(request.views)
+
     def _twin(self, unit: Unit, given: Mapping[str, Any], record: Record) -> Record:
         settings, own = record.settings, self._parameters(given)
         if self.request.match_artifacts:

@@ -41,11 +41,12 @@ def photograph(subject: Subject, backdrop: Surface | Photo, settings: MobilePara
     hidden = arrange(pixels, subject, pose, settings, seed)
     gain = illumination(pose, settings, sheen, stream(seed, "light"))
     if subject.display:  # a screen makes its own light, and the phone meters on that
-        gain = 0.35 * gain + 0.65 * min(1, settings.exposure + 0.08)
+        gain = 0.35 * gain + 0.65 * min(1, max(0.8, settings.exposure + 0.08))
     sensor.expose(pixels, gain, settings.colour_noise, stream(seed, "colour noise"))
     reflect(pixels, subject, pose, settings, seed)
-    light = settings.exposure * (float(subject.pixels[::16, ::16].max()) / 255) ** 2  # a dim copy bears less
-    defocus, motion, noise = legible(pose, settings.defocus, settings.motion_blur, settings.noise, light)
+    defocus, motion, noise = legible(
+        pose, settings.defocus, settings.motion_blur, settings.noise, settings.exposure
+    )
     pixels = sensor.smear(pixels, defocus, motion, settings.motion_angle)
     if subject.display:
         sample_grid(pixels, subject.display, pose, stream(seed, "grid"))

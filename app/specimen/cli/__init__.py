@@ -7,13 +7,23 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from specimen.cli import auditing, collections, detecting, evaluating, generating, serving, templates, tuning
+from specimen.cli import (
+    auditing,
+    collections,
+    detecting,
+    evaluating,
+    exporting,
+    generating,
+    serving,
+    templates,
+    tuning,
+)
 from specimen.cli.output import group, report, say
 from specimen.core.errors import InputError, Problem, SpecimenError
 from specimen.core.process import prepare_process
 
 app = group("Labelled identity documents of invented people, for testing fraud detectors.")
-for commands in (generating, auditing, tuning, detecting, evaluating, serving):
+for commands in (generating, exporting, auditing, tuning, detecting, evaluating, serving):
     app.add_typer(commands.app)
 app.add_typer(templates.app, name="template")
 app.add_typer(collections.portraits, name="portraits")

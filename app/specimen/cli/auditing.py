@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from specimen.cli.output import Json, group, progress_bar, report, table
+from specimen.cli import remote
+from specimen.cli.output import Json, group, report, table
+from specimen.core.progress import progress_bar
 
 app = group("")
 
@@ -13,13 +15,17 @@ app = group("")
 @app.command()
 def audit(
     data: Annotated[Path, typer.Argument(help="A batch, a public data set, or a folder of labelled images.")],
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Check a labelled set for shortcuts that give its classes away."""
-    from specimen.evaluation.audit import audit
+    from specimen.evaluation.audit import Audit, audit
 
-    with progress_bar("Reading") as progress:
-        found = audit(data, progress=progress)
+    if server:
+        found = Audit(**remote.run(server, "audits", {}, {"data": data})[1])
+    else:
+        with progress_bar("Reading") as progress:
+            found = audit(data, progress=progress)
     rows = [
         (
             probe.probe,

@@ -1,13 +1,15 @@
 """The commands that add and list portraits, scenes, textures and fonts."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from specimen.cli.output import Json, Name, group, pairs, progress_bar, report, table
+from specimen.cli import remote
+from specimen.cli.output import Json, Name, group, pairs, report, table
 from specimen.core.collecting import Added
 from specimen.core.errors import InputError
+from specimen.core.progress import progress_bar
 
 portraits = group("Add, fetch and list collections of synthetic faces.")
 scenes = group("Add and list collections of photos for the mobile view.")
@@ -17,13 +19,16 @@ Folder = Annotated[Path, typer.Argument(exists=True, file_okay=False)]
 
 
 @portraits.command("add")
-def add_portraits(folder: Folder, name: Name, as_json: Json = False) -> None:
+def add_portraits(folder: Folder, name: Name, server: remote.Server = None, as_json: Json = False) -> None:
     """Add a folder of synthetic faces with an index. Never add photos of real people."""
     from specimen.core.library import Library
     from specimen.people.portraits import importing
 
-    with progress_bar("Framing") as progress:
-        added = importing.add_portraits(folder, name, Library(), progress)
+    if server:
+        added = remote.collect(server, "portraits", folder, name=name)
+    else:
+        with progress_bar("Framing") as progress:
+            added = importing.add_portraits(folder, name, Library(), progress)
     report(as_json, added, _outcome(added, "portraits"))
 
 
@@ -46,12 +51,12 @@ def fetch(
 
 
 @portraits.command("list")
-def list_portraits(as_json: Json = False) -> None:
+def list_portraits(server: remote.Server = None, as_json: Json = False) -> None:
     """List the portrait collections."""
     from specimen.core.library import Library
     from specimen.people import portraits
 
-    found = portraits.list_portraits(Library())
+    found = remote.listed(server, "portraits") if server else portraits.list_portraits(Library())
     rows = [(one.name, one.count or "unlimited", ", ".join(one.groups)) for one in found]
     report(as_json, {"portraits": found}, table(("Name", "Faces", "Groups"), rows))
 
@@ -71,6 +76,7 @@ def add_scenes(
     ] = None,
     sam: Annotated[str | None, typer.Option(help="Another Segment Anything model's name or folder.")] = None,
     dino: Annotated[str | None, typer.Option(help="A Grounding DINO model's name or folder.")] = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Add a folder of photos. A document in a photo is erased, and ours takes its place."""
@@ -78,28 +84,25 @@ def add_scenes(
     from specimen.scenes import importing
 
     tags = pairs(tag, "--tag", "KEY=VALUE")
-    with progress_bar("Reading") as progress:
-        added = importing.add_scenes(
-            folder,
-            name,
-            Library(),
-            tags=tags,
-            empty=empty,
-            refine=refine,
-            sam=sam,
-            dino=dino,
-            progress=progress,
-        )
+    asked: dict[str, Any] = {"name": name, "tags": tags, "empty": empty, "refine": refine}
+    if server:
+        remote.refuse(sam=sam, dino=dino)
+        added = remote.collect(server, "scenes", folder, **asked)
+    else:
+        with progress_bar("Reading") as progress:
+            added = importing.add_scenes(
+                folder, library=Library(), sam=sam, dino=dino, progress=progress, **asked
+            )
     report(as_json, added, _outcome(added, "scenes"))
 
 
 @scenes.command("list")
-def list_scenes(as_json: Json = False) -> None:
+def list_scenes(server: remote.Server = None, as_json: Json = False) -> None:
     """List the scene collections and their tags."""
     from specimen.core.library import Library
     from specimen.scenes import catalogue
 
-    found = catalogue.list_scenes(Library())
+    found = remote.listed(server, "scenes") if server else catalogue.list_scenes(Library())
     rows = [
         (one.name, one.count or "unlimited", "; ".join(f"{k}: {', '.join(v)}" for k, v in one.tags.items()))
         for one in found
@@ -114,6 +117,7 @@ def add_textures(
     medium: Annotated[
         Literal["print", "screen"], typer.Option(case_sensitive=False, help="What the patches were on.")
     ],
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Make an attack kind from photos of blank printed or displayed patches."""
@@ -122,8 +126,11 @@ def add_textures(
 
     if name.replace("_", "-") in (*registry.BUILT_IN, *registry.NO_ATTACK):
         raise InputError(f"'{name}' already has a meaning as an attack; choose another name")
-    with progress_bar("Reading") as progress:
-        added = textures.add_textures(folder, name, medium, Library(), progress)
+    if server:
+        added = remote.collect(server, "textures", folder, name=name, medium=medium)
+    else:
+        with progress_bar("Reading") as progress:
+            added = textures.add_textures(folder, name, medium, Library(), progress)
     report(as_json, added, f"{_outcome(added, 'textures')}\nUse them with --attack {name}=SHARE.")
 
 
@@ -147,13 +154,16 @@ def list_textures(as_json: Json = False) -> None:
 
 
 @fonts.command("add")
-def add_fonts(folder: Folder, name: Name, as_json: Json = False) -> None:
+def add_fonts(folder: Folder, name: Name, server: remote.Server = None, as_json: Json = False) -> None:
     """Add a folder of TrueType or OpenType fonts."""
     from specimen.core.library import Library
     from specimen.template import fonts
 
-    added = fonts.add_fonts(folder, name, Library())
-    report(as_json, {"name": name, "version": added.version}, f"Added {added.reference}.")
+    if server:
+        version = remote.connect(server).add("fonts", {"name": name}, folder)["version"]
+    else:
+        version = fonts.add_fonts(folder, name, Library()).version
+    report(as_json, {"name": name, "version": version}, f"Added {name}@{version}.")
 
 
 @fonts.command("list")

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from specimen.cli.output import Json, Name, group, progress_bar, report, say, table
+from specimen.cli import remote
+from specimen.cli.output import Json, Name, group, report, say, table
 from specimen.core.errors import InputError
+from specimen.core.progress import progress_bar
 
 if TYPE_CHECKING:
     from specimen.datasets import Dataset
@@ -74,6 +76,7 @@ def train(
     work: Annotated[
         Path | None, typer.Option(file_okay=False, help="Keep cached features here, for later trainings.")
     ] = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Train a detector. The same command goes on where an interrupted one stopped."""
@@ -84,14 +87,20 @@ def train(
 
     keys = detectors.TrainingSettings.model_fields
     settings = checked(detectors.TrainingSettings, "the settings", **{key: given[key] for key in keys})
-    dataset = _read(data).labelled()
-    with progress_bar("Training") as progress:
-        trained = detectors.train(dataset, settings, name, Library(), work, progress, weights=weights)
-    how = trained.record.training
+    if server:
+        remote.refuse(work=work, weights=weights)
+        result = remote.run(server, "trainings", settings.model_dump() | {"name": name}, {"data": data})[1]
+        reference, record = result["detector"], detectors.Record(**result["record"])
+    else:
+        dataset = _read(data).labelled()
+        with progress_bar("Training") as progress:
+            trained = detectors.train(dataset, settings, name, Library(), work, progress, weights=weights)
+        reference, record = trained.reference, trained.record
+    how = record.training
     assert how
-    listing = detectors.Listing(name, trained.reference.partition("@")[2], trained.record)
+    listing = detectors.Listing(name, reference.partition("@")[2], record)
     text = (
-        f"Trained {trained.reference} on {how.train.bona_fide} bona fides and {how.train.attack} attacks.\n"
+        f"Trained {reference} on {how.train.bona_fide} bona fides and {how.train.attack} attacks.\n"
         f"Epoch {how.best_epoch} was best: {how.validation_accuracy:.1%} right of "
         f"{how.validation.bona_fide + how.validation.attack} validation images. Judge it on other data."
     )
@@ -129,6 +138,7 @@ def add(
     rectify: Annotated[bool | None, _option("Model: give it the document alone. Default: no.")] = None,
     output: Annotated[str | None, _option("Model: what it gives. Default: logits.", "logits|score")] = None,
     column: Annotated[int | None, _option("Model: the score's output, from 0. Default: the last.")] = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Add your own detector: a service, safetensors weights or an ONNX model."""
@@ -164,25 +174,34 @@ def add(
     }
     if url is not None:
         _refuse({**steps, "output": output, "column": column}, "--weights or --onnx")
-        added = detectors.add_url(url, name, Library(), headers=_headers(header or []), **scale, **service)
+        scale |= service | {"headers": _headers(header or [])}
     else:
         _refuse({**service, "header": header}, "--url")
         scale |= {"preprocessing": steps, "output": {"kind": output, "column": column}}
-        if weights and arch:
-            added = detectors.add_weights(weights, arch, name, Library(), **scale)
-        else:
-            assert onnx
-            added = detectors.add_onnx(onnx, name, Library(), **scale)
+    if server:
+        asked = scale | {"name": name, "url": url, "arch": arch}
+        added = _listing(**remote.connect(server).add("detectors", asked, weights or onnx))
+    elif url is not None:
+        added = detectors.add_url(url, name, Library(), **scale)
+    elif weights and arch:
+        added = detectors.add_weights(weights, arch, name, Library(), **scale)
+    else:
+        assert onnx
+        added = detectors.add_onnx(onnx, name, Library(), **scale)
     report(as_json, _described(added), f"Added {added.name}@{added.version}: {_summary(added)}.")
 
 
 @detector.command("list")
-def list_all(as_json: Json = False) -> None:
+def list_all(server: remote.Server = None, as_json: Json = False) -> None:
     """List the detectors. With --json, each has its whole record."""
     from specimen.core.library import Library
     from specimen.detectors import list_detectors
 
-    found = list_detectors(Library())
+    found = (
+        [_listing(**vars(one)) for one in remote.listed(server, "detectors")]
+        if server
+        else list_detectors(Library())
+    )
     rows = [(one.name, one.version, one.record.kind, _summary(one)) for one in found]
     text = table(("Name", "Version", "Kind", "What"), rows)
     report(as_json, {"detectors": [_described(one) for one in found]}, text)
@@ -194,9 +213,38 @@ def score(
     reference: Reference,
     out: Annotated[Path, typer.Option(dir_okay=False, help="The scores file to write.")],
     split: Annotated[str | None, _option("Only this split.", "train|validation|test")] = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Score every image with a detector. A higher score means attack."""
+    if server:
+        from specimen.detectors.scores import meta_path, refuse_other_file
+
+        remote.refuse(split=split)
+        refuse_other_file(out)
+        job, told = remote.run(server, "scorings", {"detector": reference}, {"data": data})
+        remote.fetch(job, "scores.csv", out)
+        remote.fetch(job, "scores.meta.json", meta_path(out))
+        reference, statuses = told["detector"], told["statuses"]
+    else:
+        reference, statuses = _score_here(data, reference, out, split)
+    total, scored = sum(statuses.values()), statuses.get("ok", 0)
+    for status, count in statuses.items():
+        if status != "ok":
+            cause = f" ({_CAUSES[status]})" if status in _CAUSES else ""
+            say(f"No score for {count:,} of {total:,} images: {status}{cause}.", error=True)
+    result = {
+        "out": out,
+        "detector": reference,
+        "images": total,
+        "scored": scored,
+        "non_responses": total - scored,
+        "statuses": statuses,
+    }
+    report(as_json, result, f"Scored {scored:,} of {total:,} images with {reference}; wrote {out}.")
+
+
+def _score_here(data: Path, reference: str, out: Path, split: str | None) -> tuple[str, dict[str, int]]:
     from dataclasses import replace
 
     from specimen import detectors
@@ -214,20 +262,7 @@ def score(
         statuses = detectors.write_scores(
             out, dataset, opened, detectors.score_items(opened, dataset.items, progress)
         )
-    total, scored = len(dataset.items), statuses.get("ok", 0)
-    for status, count in statuses.items():
-        if status != "ok":
-            cause = f" ({_CAUSES[status]})" if status in _CAUSES else ""
-            say(f"No score for {count:,} of {total:,} images: {status}{cause}.", error=True)
-    result = {
-        "out": out,
-        "detector": opened.reference,
-        "images": total,
-        "scored": scored,
-        "non_responses": total - scored,
-        "statuses": statuses,
-    }
-    report(as_json, result, f"Scored {scored:,} of {total:,} images with {opened.reference}; wrote {out}.")
+    return opened.reference, statuses
 
 
 def _read(data: Path) -> "Dataset":
@@ -237,6 +272,12 @@ def _read(data: Path) -> "Dataset":
     for remark in dataset.remarks:
         say(remark, error=True)
     return dataset
+
+
+def _listing(name: str, version: str, record: dict[str, Any]) -> "Listing":
+    from specimen.detectors import Listing, Record
+
+    return Listing(name, version, Record(**record))
 
 
 def _described(listing: "Listing") -> dict[str, Any]:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from specimen.cli.output import Json, group, pairs, progress_bar, report, say, table
+from specimen.cli import remote
+from specimen.cli.output import Json, group, pairs, report, say, table
 from specimen.core.errors import InputError
+from specimen.core.progress import progress_bar
 
 if TYPE_CHECKING:
     from specimen.evaluation.results import Evaluation, Performance
@@ -53,10 +55,11 @@ def evaluate(
     page: Annotated[Path | None, typer.Option("--report", help="An HTML report to write.")] = None,
     resamples: Annotated[int | None, typer.Option(help="Behind each interval. Default: 1000.")] = None,
     seed: _Seed = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Report detectors' error rates by ISO/IEC 30107-3."""
-    from specimen.evaluation import evaluate
+    from specimen.evaluation import Evaluation, evaluate
 
     limits = pairs(fail_above, "--fail-above", "METRIC=RATE")
     options = _given(
@@ -72,8 +75,19 @@ def evaluate(
         resamples=resamples,
         seed=seed,
     )
-    with progress_bar("Checking") as progress:
-        evaluation = evaluate(scores, options, key=key, samples=samples, report=page, progress=progress)
+    if server:
+        files = {
+            "scores": [path for path in scores if path.exists()],
+            "key": [key] if key and key.is_file() else [],
+        }
+        options["scorings"] = [str(path) for path in scores if not path.exists()]
+        data = {"data": None if files["key"] else key, "samples": samples}
+        job, result = remote.run(server, "evaluations", options, data, files)
+        remote.fetch(job, "report.html", page)
+        evaluation = Evaluation(**result)
+    else:
+        with progress_bar("Checking") as progress:
+            evaluation = evaluate(scores, options, key=key, samples=samples, report=page, progress=progress)
     text = _summary(evaluation) + (f"\n\nThe report is {page}" if page else "")
     report(as_json, evaluation.model_dump(mode="json"), text)
     for failure in evaluation.failures:
@@ -92,14 +106,23 @@ def compare(
     label: Annotated[str | None, typer.Option(metavar="bona_fide|attack", help="One class only.")] = None,
     max_images: Annotated[int | None, typer.Option(help="From each set. Default: 2000.")] = None,
     seed: _Seed = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Measure how alike two sets of images are: FID, KID and a t-SNE plot."""
-    from specimen.evaluation import compare
+    from specimen.evaluation import Comparison, compare
 
     options = _given(network=network, label=label, max_images=max_images, seed=seed)
-    with progress_bar("Reading") as progress:
-        found = compare(first, second, options, plot=plot, weights=weights, progress=progress)
+    if server:
+        remote.refuse(weights=weights)
+        if plot and plot.suffix.lower() != ".png":
+            raise InputError("with --server, the plot is a .png")
+        job, result = remote.run(server, "comparisons", options, {"first": first, "second": second})
+        remote.fetch(job, "plot.png", plot)
+        found = Comparison(**result)
+    else:
+        with progress_bar("Reading") as progress:
+            found = compare(first, second, options, plot=plot, weights=weights, progress=progress)
     lines = [
         f"FID {found.fid:.2f} (sets of this size from one source would give about {found.fid_if_alike:.2f})",
         f"KID {found.kid:.4f} (p = {found.kid_p:.3f} that the sets are from one source)",

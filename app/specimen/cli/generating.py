@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from specimen.cli.output import Json, group, pairs, progress_bar, report
+from specimen.cli import remote
+from specimen.cli.output import Json, group, pairs, report
 from specimen.core.errors import InputError
+from specimen.core.progress import progress_bar
 
 app = group("")
 Many = list[str] | None
@@ -44,11 +46,12 @@ def generate(
     masks: Annotated[bool, typer.Option("--masks", help="Write field masks and tamper masks.")] = False,
     seed: Annotated[int | None, typer.Option(help="The same request and seed give the same bytes.")] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes. Default: one for each core.")] = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Generate a batch of annotated documents."""
     from specimen.batch import interface
-    from specimen.batch.folder import SHEET
+    from specimen.batch.folder import SHEET, Batch
     from specimen.core.files import parse_json
 
     started = time.perf_counter()
@@ -76,14 +79,19 @@ def generate(
         "seed": seed,
     }
     content |= {key: value for key, value in options.items() if value is not None}
-    with progress_bar("Generating") as progress:
-        batch = interface.generate(out, content, metadata=metadata, workers=workers, progress=progress)
-    counts, seconds = batch.manifest["counts"], round(time.perf_counter() - started, 2)
+    if server:
+        remote.refuse(workers=workers)
+        known = {"id": remote.generate(server, content, metadata, out).id}
+    else:
+        with progress_bar("Generating") as progress:
+            interface.generate(out, content, metadata=metadata, workers=workers, progress=progress)
+        known = {}
+    counts, seconds = Batch(out).manifest["counts"], round(time.perf_counter() - started, 2)
     report(
         as_json,
-        {"out": out, **counts, "seconds": seconds, "contact_sheet": out / SHEET},
+        {**known, "out": out, **counts, "seconds": seconds, "contact_sheet": out / SHEET},
         f"{counts['images']:,} images of {counts['documents']:,} documents are in {out} ({seconds:.1f} s).\n"
-        f"See {out / SHEET}",
+        f"See {out / SHEET}" + (f"\nOn the server it is the batch {known['id']}." if known else ""),
     )
 
 

@@ -4,8 +4,8 @@ import dataclasses
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 import typer
@@ -57,26 +57,7 @@ def pairs(items: Iterable[str] | None, option: str, form: str) -> dict[str, str]
     return found
 
 
-@contextmanager
-def progress_bar(what: str) -> Iterator[Callable[[int, int], None] | None]:
-    """On a terminal only."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    # No refreshing thread: workers are forked while the bar is open.
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
-        task = bar.add_task(what, total=None)
-        bar.refresh()
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
-
-
 def _plain(value: Any) -> Any:
-    return (
-        dataclasses.asdict(value)
-        if dataclasses.is_dataclass(value) and not isinstance(value, type)
-        else str(value)
-    )
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.asdict(value)
+    return vars(value) if isinstance(value, SimpleNamespace) else str(value)

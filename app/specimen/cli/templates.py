@@ -5,21 +5,26 @@ from typing import Annotated
 
 import typer
 
-from specimen.cli.output import Json, Name, group, progress_bar, report, table
+from specimen.cli import remote
+from specimen.cli.output import Json, Name, group, report, table
+from specimen.core.progress import progress_bar
 
 app = group("List, show, check, add and import templates.")
 NameOrFolder = Annotated[str, typer.Argument(metavar="TEMPLATE", help="A template's name or folder.")]
 
 
 @app.command("list")
-def list_(as_json: Json = False) -> None:
+def list_(server: remote.Server = None, as_json: Json = False) -> None:
     """List the templates."""
     from specimen.batch.inspection import summary
     from specimen.core.library import Library
     from specimen.template.loading import open_template, template_names
 
     library = Library()
-    found = [summary(open_template(name, library)) for name in template_names(library)]
+    if server:
+        found = remote.connect(server).get("templates")["templates"]
+    else:
+        found = [summary(open_template(name, library)) for name in template_names(library)]
     rows = [
         (t["name"], t["title"], "{}×{}".format(*t["size"]), t["dpi"], ", ".join(t["sides"])) for t in found
     ]
@@ -66,16 +71,19 @@ def check(
 
 
 @app.command()
-def add(folder: Path, as_json: Json = False) -> None:
+def add(folder: Path, server: remote.Server = None, as_json: Json = False) -> None:
     """Store a template, so that requests can use it by its name."""
     from specimen.batch.inspection import summary, try_out
     from specimen.core.library import Library
     from specimen.template.loading import add_template
 
-    library = Library()
-    try_out(add_template(folder, library, named=False), library)
-    added = add_template(folder, library)
-    report(as_json, summary(added), f"Added {added.asset.reference}.")
+    if server:
+        added = remote.connect(server).add("templates", {}, folder)
+    else:
+        library = Library()
+        try_out(add_template(folder, library, named=False), library)
+        added = summary(add_template(folder, library))
+    report(as_json, added, f"Added {added['name']}@{added['version']}.")
 
 
 @app.command("import")
@@ -91,6 +99,7 @@ def import_(
         list[str] | None, typer.Option(help="Of generated names. Default: the one most like the samples'.")
     ] = None,
     only: Annotated[str | None, typer.Option(help="The design to import, where DATA holds several.")] = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Make a template from annotated samples, with their personal data erased."""
@@ -99,6 +108,12 @@ def import_(
     from specimen.datasets import read_dataset
     from specimen.tuning.importing import import_template
 
+    if server:
+        asked = {"name": name, "title": title, "size_mm": size_mm, "locales": locale, "only": only}
+        added = remote.run(server, "imports", asked, {"data": data})[1]
+        notes = "".join(f"Note: {remark}.\n" for remark in added["remarks"])
+        report(as_json, added, f"{notes}Imported {name}@{added['version']}.")
+        return
     dataset = read_dataset(data)
     remarks = list(dataset.remarks)
     with progress_bar("Importing") as progress:

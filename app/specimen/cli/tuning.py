@@ -1,4 +1,4 @@
-"""`specimen tune`, `consistency`, `profile …` and `study consistency`."""
+"""`specimen tune`, `consistency` and `profile …`."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from specimen.cli.output import Json, Name, group, pairs, progress_bar, report, table
+from specimen.cli import remote
+from specimen.cli.output import Json, Name, group, pairs, report, table
+from specimen.core.progress import progress_bar
 
 if TYPE_CHECKING:
     from specimen.tuning.agreement import Agreement
 
 app = group("")
 profiles = group("List, show, export and add profiles.")
-studies = group("Repeat a study of the docs on your own data.")
 app.add_typer(profiles, name="profile")
-app.add_typer(studies, name="study")
 
 Samples = Annotated[Path, typer.Option(metavar="DATA", help="The samples.")]
 Template = Annotated[str, typer.Option(help="The template that the samples show.")]
@@ -60,6 +60,7 @@ def tune(
     ] = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Write nothing that shows samples.")] = False,
     work: Work = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Tune a template's parameters on samples, and store them as a profile."""
@@ -67,6 +68,7 @@ def tune(
     from specimen.core.files import parse_json
     from specimen.core.library import check_name
     from specimen.tuning.interface import tune as run
+    from specimen.tuning.results import Tuning
 
     if page and no_report:
         raise InputError("give --report or --no-report, not both")
@@ -74,31 +76,34 @@ def tune(
     freed = pairs(
         [item if "=" in item else f"{item}=" for item in free or ()], "--free", "PARAMETER[=VALUES]"
     )
-    with progress_bar("Tuning") as progress:
-        result = run(
-            samples,
-            template=template,
-            name=name,
-            guides=guide or (),
-            report=page,
-            work=work,
-            progress=progress,
-            ssim_weight=ssim_weight,
-            guide_weights=guide_weight or None,
-            search=search,
-            trials=trials,
-            max_calls=max_calls,
-            free={key: text.replace("..", ";").split(";") if text else [] for key, text in freed.items()},
-            fix={
-                key: parse_json(text, f"--fix {key}") if text.startswith("{") else text
-                for key, text in pairs(fix, "--fix", "PARAMETER=VALUE").items()
-            },
-            portraits=portraits,
-            view=view,
-            max_samples=max_samples,
-            hold_out=hold_out,
-            seed=seed,
-        )
+    asked: dict[str, Any] = {
+        "template": template,
+        "name": name,
+        "guides": guide or [],
+        "ssim_weight": ssim_weight,
+        "guide_weights": guide_weight or None,
+        "search": search,
+        "trials": trials,
+        "max_calls": max_calls,
+        "free": {key: text.replace("..", ";").split(";") if text else [] for key, text in freed.items()},
+        "fix": {
+            key: parse_json(text, f"--fix {key}") if text.startswith("{") else text
+            for key, text in pairs(fix, "--fix", "PARAMETER=VALUE").items()
+        },
+        "portraits": portraits,
+        "view": view,
+        "max_samples": max_samples,
+        "hold_out": hold_out,
+        "seed": seed,
+    }
+    if server:
+        remote.refuse(work=work)
+        job, told = remote.run(server, "tunings", asked, {"samples": samples})
+        remote.fetch(job, "report.html", page, 0o600)
+        result = Tuning(**told)
+    else:
+        with progress_bar("Tuning") as progress:
+            result = run(samples, report=page, work=work, progress=progress, **asked)
     lines = [f"Stored {result.profile}, from {result.samples} samples and {result.trials} trials."]
     if result.after:
         lines += [
@@ -127,23 +132,27 @@ def consistency(
     portraits: Portraits = None,
     view: View = None,
     seed: Seed = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Measure how well a profile's twins agree with samples."""
     from specimen.tuning.interface import consistency as run
+    from specimen.tuning.results import Consistency
 
-    with progress_bar("Comparing") as progress:
-        result = run(
-            samples,
-            profile=profile,
-            detectors=detector or (),
-            progress=progress,
-            match_artifacts=match_artifacts,
-            before=before,
-            portraits=portraits,
-            view=view,
-            seed=seed,
-        )
+    asked: dict[str, Any] = {
+        "profile": profile,
+        "detectors": detector or [],
+        "match_artifacts": match_artifacts,
+        "before": before,
+        "portraits": portraits,
+        "view": view,
+        "seed": seed,
+    }
+    if server:
+        result = Consistency(**remote.run(server, "consistencies", asked, {"samples": samples})[1])
+    else:
+        with progress_bar("Comparing") as progress:
+            result = run(samples, progress=progress, **asked)
     equalised, matched = (result.other, result) if match_artifacts else (result, result.other)
     lines = [
         f"{result.profile} on {result.samples} samples, {result.attacks} of them attacks:",
@@ -154,12 +163,12 @@ def consistency(
 
 
 @profiles.command("list")
-def list_(as_json: Json = False) -> None:
+def list_(server: remote.Server = None, as_json: Json = False) -> None:
     """List the profiles."""
     from specimen.core.library import Library
     from specimen.tuning.profiles import list_profiles
 
-    found = list_profiles(Library())
+    found = remote.listed(server, "profiles") if server else list_profiles(Library())
     rows = [(p.name, p.version, p.template or "any", p.parameters, ", ".join(p.guides)) for p in found]
     report(as_json, {"profiles": found}, table(("Name", "Version", "Template", "Parameters", "Guides"), rows))
 
@@ -188,6 +197,7 @@ def show(profile: Profile, as_json: Json = False) -> None:
 def export(
     profile: Profile,
     out: Annotated[Path | None, typer.Option(help="The file to write. Default: NAME.profile.json.")] = None,
+    server: remote.Server = None,
     as_json: Json = False,
 ) -> None:
     """Write a profile as a file. It holds nothing of the samples' content."""
@@ -195,7 +205,10 @@ def export(
     from specimen.core.library import Library
     from specimen.tuning.profiles import export_profile
 
-    data = export_profile(profile, Library())
+    if server:
+        data = json.dumps(remote.connect(server).get(f"profiles/{profile}"), indent=2).encode()
+    else:
+        data = export_profile(profile, Library())
     out = out or Path(f"{profile.partition('@')[0]}.profile.json")
     out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, data)
@@ -203,14 +216,17 @@ def export(
 
 
 @profiles.command()
-def add(file: Path, name: Name, as_json: Json = False) -> None:
+def add(file: Path, name: Name, server: remote.Server = None, as_json: Json = False) -> None:
     """Store a profile from a file."""
     from specimen.core.files import read_limited
     from specimen.core.library import Library
     from specimen.tuning.profiles import MAX_BYTES, add_profile
 
-    added = add_profile(read_limited(file, MAX_BYTES), name, Library(), file.name)
-    report(as_json, added, f"Added {added.name}@{added.version}.")
+    if server:
+        added = remote.connect(server).add("profiles", {"name": name}, file)
+    else:
+        added = vars(add_profile(read_limited(file, MAX_BYTES), name, Library(), file.name))
+    report(as_json, added, f"Added {name}@{added['version']}.")
 
 
 def _figures(columns: Mapping[str, "Agreement | None"]) -> str:

@@ -5,6 +5,7 @@ import struct
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 import cv2
 import numpy as np
@@ -40,10 +41,20 @@ def image_files(folder: Path) -> list[Path]:
     )
 
 
+def open_image(file: Path | IO[bytes]) -> Image.Image:
+    """By its header alone. EXIF that cannot be parsed is dropped, as viewers drop it."""
+    image = Image.open(file, formats=["JPEG", "PNG", "WEBP", "TIFF", "BMP"])
+    try:
+        Image.Exif().load(image.info.get("exif", b""))
+    except (SyntaxError, struct.error):
+        del image.info["exif"]
+    return image
+
+
 def read_rgba(path: Path) -> Array:
     """An image file, upright, as 8-bit RGBA."""
     try:
-        with Image.open(path, formats=["JPEG", "PNG", "WEBP", "TIFF", "BMP"]) as file:
+        with open_image(path) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise TooLargeError(f"{path.name} has more than {MAX_PIXELS:,} pixels; scale it down")
             image = ImageOps.exif_transpose(file)

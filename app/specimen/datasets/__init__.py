@@ -2,6 +2,6 @@
 
 from specimen.datasets.labels import read_label
 from specimen.datasets.model import Dataset, Item, Label, Notes, Region
-from specimen.datasets.reading import read_dataset
+from specimen.datasets.reading import as_dataset, read_dataset
 
-__all__ = ["Dataset", "Item", "Label", "Notes", "Region", "read_dataset", "read_label"]
+__all__ = ["Dataset", "Item", "Label", "Notes", "Region", "as_dataset", "read_dataset", "read_label"]

@@ -1,5 +1,6 @@
 """Tells the layouts apart."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +15,13 @@ from specimen.datasets.paths import Folder, is_image
 from specimen.datasets.sidtd import read_sidtd
 
 
-def read_dataset(path: Path) -> Dataset:
+def as_dataset(data: str | os.PathLike[str] | Dataset) -> Dataset:
+    return data if isinstance(data, Dataset) else read_dataset(data)
+
+
+def read_dataset(data: str | os.PathLike[str]) -> Dataset:
     """The images in a folder, or those that a table lists in its own folder. No image is opened."""
+    path = Path(data)
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if not path.is_dir() and path.suffix.lower() not in TABLE_SUFFIXES:

@@ -11,6 +11,7 @@ from PIL import Image
 from specimen.core import images
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array, Box, between, frame, translation, warp
+from specimen.core.images import open_image
 from specimen.detectors.interface import Probe
 from specimen.detectors.record import Interpolation, Preprocessing
 
@@ -79,7 +80,7 @@ def over_image(heat: Array, pixels: Array, quad: Array | None, steps: Preprocess
 
 def _header(data: bytes) -> Image.Image | None:
     try:
-        return Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "WEBP", "TIFF", "BMP"])
+        return open_image(io.BytesIO(data))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from specimen.core.errors import InputError
 from specimen.core.files import PARTIAL_SUFFIX, write_whole
+from specimen.core.spreadsheets import defused
 from specimen.datasets import Dataset
 from specimen.detectors.interface import Detector, Outcome
 
 COLUMNS = ("file_name", "label", "attack", "score", "detector", "status", "threshold")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def meta_path(scores: Path) -> Path:
@@ -26,7 +26,7 @@ def write_scores(
     path: Path, dataset: Dataset, detector: Detector, outcomes: Iterable[Outcome]
 ) -> dict[str, int]:
     """One row for each item. The file appears only when it is whole. Returns the count of each status."""
-    _refuse_other_file(path)
+    refuse_other_file(path)
     seen = dict.fromkeys(key for item in dataset.items for key in item.columns)
     others = ["split", *(key for key in seen if key not in (*COLUMNS, "split"))]
     statuses: Counter[str] = Counter()
@@ -35,12 +35,12 @@ def write_scores(
     try:
         with partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
             writer = csv.writer(file)
-            writer.writerow(map(_defused, (*COLUMNS, *others)))
+            writer.writerow(map(defused, (*COLUMNS, *others)))
             for item, outcome in zip(dataset.items, outcomes, strict=True):
                 statuses[outcome.status] += 1
                 row = (item.file_name, item.label, item.attack, outcome.score, detector.name, outcome.status)
                 rest = (item.split if key == "split" else item.columns.get(key) for key in others)
-                writer.writerow(map(_defused, (*row, detector.threshold, *rest)))
+                writer.writerow(map(defused, (*row, detector.threshold, *rest)))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -55,17 +55,10 @@ def write_scores(
     return dict(statuses)
 
 
-def _refuse_other_file(path: Path) -> None:
+def refuse_other_file(path: Path) -> None:
     """A slip in the name must not cost the user their table of labels."""
     if path.is_file():
         with path.open("rb") as file:
             start = file.read(200).lower()
         if start.strip() and b"score" not in start.partition(b"\n")[0]:
             raise InputError(f"{path} exists and is not a scores file; choose another name, or remove it")
-
-
-def _defused(cell: object) -> object:
-    """Text that a spreadsheet would run gets a leading apostrophe; a negative number is left alone."""
-    if not isinstance(cell, str) or not (cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith("=")):
-        return cell
-    return cell if cell[0] == "-" and cell[1:].replace(".", "", 1).isdecimal() else f"'{cell}"

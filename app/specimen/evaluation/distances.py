@@ -9,10 +9,8 @@ _ROWS_AT_ONCE = 1000
 
 def fid(first: Array, second: Array) -> float:
     """The Fréchet distance between Gaussians fitted to the two (Heusel et al., 2017)."""
-    a, b = (
-        np.asarray(np.linalg.qr((x - x.mean(axis=0)) / np.sqrt(len(x) - 1), mode="r"))
-        for x in (first, second)
-    )
+    scaled = ((x - x.mean(axis=0)) / np.sqrt(len(x) - 1) for x in (first, second))
+    a, b = (np.asarray(np.linalg.qr(x, mode="r")) for x in scaled)
     # With covariances aᵀa and bᵀb, the trace of their product's root is this sum, however few the rows.
     root = np.linalg.svd(a @ b.T, compute_uv=False).sum()
     shift = first.mean(axis=0) - second.mean(axis=0)

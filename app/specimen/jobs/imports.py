@@ -28,6 +28,7 @@ class TemplateImport(Strict):
     title: str | None = Field(None, max_length=200)
     size_mm: tuple[_Length, _Length] | None = Field(None, description="Width and height of the document")
     locales: list[str] = Field([], max_length=50, description="Of generated names and places, such as sk_SK")
+    only: str | None = Field(None, max_length=200, description="The design to import, of several")
 
     def draft(self, store: Store, owner: str) -> Draft:
         source = find_data(store, owner, self.data)
@@ -109,7 +110,11 @@ class ImportTask(Task):
 
             samples = open_data(self, asked.pop("data"))
             asked["size_mm"] = asked["size_mm"] and tuple(asked["size_mm"])
-            return summary(import_template(samples, library=self.library, progress=self.report, **asked))
+            remarks = list(samples.remarks)
+            made = import_template(
+                samples, library=self.library, progress=self.report, remark=remarks.append, **asked
+            )
+            return summary(made) | {"remarks": remarks}
         with self.fetch(_UPLOAD).open("rb") as archive:
             unpack_upload(archive, folder := self.scratch / "upload", self.store.settings)
         return asdict(COLLECTIONS[kind](**asked).add(content_of(folder), self))

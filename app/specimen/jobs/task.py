@@ -18,7 +18,7 @@ from specimen.store.store import Store, job_path
 
 RESULTS, PRIVATE = "results.zip", "private.zip"
 RESULT = "result.json"
-_CHECK_SECONDS, _SAVE_SECONDS = 0.25, 20
+_CHECK_SECONDS = 0.25
 
 
 class StoppedError(Exception):
@@ -48,6 +48,7 @@ class Task:
     """Results that show samples, and so are in no archive."""
     spent: ClassVar[tuple[str, ...]] = ()
     """Files and folders in the store that a job no longer needs once it is done."""
+    save_seconds: ClassVar[float] = 20
 
     def __init__(self, job: Job, store: Store, scratch: Path, leaving: threading.Event) -> None:
         self.job, self.store, self.scratch, self._leaving = job, store, scratch, leaving
@@ -106,7 +107,7 @@ class Task:
         self.check(done=done, total=total)
         if self._stamps is not None and self._leaving.is_set():
             raise PausedError
-        if time.monotonic() - self._saved > _SAVE_SECONDS:
+        if time.monotonic() - self._saved > self.save_seconds:
             self.save()
 
     def save(self) -> None:

@@ -1,6 +1,8 @@
 """API keys. Only a hash of each is kept."""
 
 import hashlib
+import hmac
+import re
 import secrets
 import time
 from dataclasses import asdict, dataclass
@@ -14,6 +16,8 @@ from specimen.store.database import Database
 from specimen.store.schema import keys
 
 Role = Literal["operator", "user"]
+TICKET_SECONDS = 600
+_TICKET = re.compile(r"([0-9a-f]{8})\.([0-9]{1,12})\.[0-9a-f]{64}")
 _VALID = keys.select().where(keys.c.digest == sa.bindparam("digest"), keys.c.revoked_at.is_(None))
 _ANY = sa.select(keys.c.id).limit(1)
 
@@ -74,6 +78,25 @@ class Keys:
     def caller(self, secret: str) -> Caller | None:
         rows = self.database.read(_VALID, {"digest": _digest(secret)})
         return Caller(rows[0].name, rows[0].role, rows[0].id) if rows else None
+
+    def ticket(self, id: str, path: str) -> str:
+        """Stands for a key, at one path and for a few minutes: a browser cannot add a header to a link."""
+        (key,) = self.database.read(keys.select().where(keys.c.id == id))
+        return _ticket(id, key.digest, str(int(time.time()) + TICKET_SECONDS), path)
+
+    def bearer(self, ticket: str, path: str) -> Caller | None:
+        if not (parts := _TICKET.fullmatch(ticket)) or int(parts[2]) < time.time():
+            return None
+        for key in self.database.read(
+            keys.select().where(keys.c.id == parts[1], keys.c.revoked_at.is_(None))
+        ):
+            if hmac.compare_digest(ticket, _ticket(key.id, key.digest, parts[2], path)):
+                return Caller(key.name, key.role, key.id)
+        return None
+
+
+def _ticket(id: str, digest: str, until: str, path: str) -> str:
+    return f"{id}.{until}.{hmac.digest(digest.encode(), f'{until} {path}'.encode(), 'sha256').hex()}"
 
 
 def _digest(secret: str) -> str:

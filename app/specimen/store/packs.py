@@ -10,6 +10,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from specimen.store.files import Files
@@ -48,8 +49,19 @@ def unpack(files: Files, path: str, folder: Path) -> None:
         pack.extractall(folder, [entry for entry in pack.infolist() if entry.filename != NOTE])
 
 
-def joined(files: Files, paths: Iterable[str], scratch: Path) -> Iterator[bytes]:
-    """One zip of every pack's files."""
+def joined(files: Files, paths: Iterable[str], scratch: Path, skip: int = 0) -> Iterator[bytes]:
+    """One zip of every pack's files, always the same, without its first `skip` bytes."""
+    for length, read in _pieces(files, paths, scratch):
+        if skip < length:
+            yield read()[skip:]
+        skip = max(0, skip - length)
+
+
+def joined_size(files: Files, paths: Iterable[str], scratch: Path) -> int:
+    return sum(length for length, _ in _pieces(files, paths, scratch))
+
+
+def _pieces(files: Files, paths: Iterable[str], scratch: Path) -> Iterator[tuple[int, Callable[[], bytes]]]:
     count = offset = 0
     with tempfile.TemporaryFile(dir=scratch) as directory:
         for path in paths:
@@ -59,12 +71,14 @@ def joined(files: Files, paths: Iterable[str], scratch: Path) -> Iterator[bytes]
                 end = entries.pop().header_offset
             directory.writelines(_directory_entry(entry, offset) for entry in entries)
             for start in range(0, end, CHUNK):
-                yield files.read(path, start, min(start + CHUNK, end))
+                stop = min(start + CHUNK, end)
+                yield stop - start, partial(files.read, path, start, stop)
             count, offset = count + len(entries), offset + end
         size = directory.tell()
+        directory.write(_directory_end(count, size, offset))
         directory.seek(0)
-        yield from iter(lambda: directory.read(CHUNK), b"")
-    yield _directory_end(count, size, offset)
+        for chunk in iter(lambda: directory.read(CHUNK), b""):
+            yield len(chunk), partial(bytes, chunk)
 
 
 def _directory_entry(entry: zipfile.ZipInfo, shift: int) -> bytes:

@@ -14,7 +14,7 @@ from typing import IO, Any
 from PIL import Image
 
 from specimen.core.errors import InputError, TooLargeError
-from specimen.core.images import IMAGE_SUFFIXES, MAX_PIXELS
+from specimen.core.images import IMAGE_SUFFIXES, MAX_PIXELS, open_image
 from specimen.core.settings import ServiceSettings
 
 MAX_DEPTH = 32
@@ -54,7 +54,7 @@ def check_pixels(file: Path | IO[bytes], name: str) -> None:
     too_large = TooLargeError(f"{name} has more than {MAX_PIXELS:,} pixels; scale it down")
     with suppress(OSError, ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
         try:
-            with Image.open(file, formats=["JPEG", "PNG", "WEBP", "TIFF", "BMP"]) as image:
+            with open_image(file) as image:
                 if image.width * image.height > MAX_PIXELS:
                     raise too_large
         except Image.DecompressionBombError:

@@ -10,7 +10,7 @@ from typing import Any
 
 from specimen.core.errors import InputError
 from specimen.core.library import Library
-from specimen.datasets import Dataset, read_dataset
+from specimen.datasets import Dataset, as_dataset
 from specimen.detectors import Detector
 from specimen.tuning.consistency import run_consistency
 from specimen.tuning.results import Consistency, Tuning
@@ -38,7 +38,7 @@ def tune(
     folder, an interrupted tuning goes on without asking a detector anything twice.
     """
     library, asked = Library(), read_settings(TuningSettings, template=template, **settings)
-    data, detectors = dataset(samples), opened(listed(guides), library)
+    data, detectors = as_dataset(samples), opened(listed(guides), library)
     target = None if report is None else Path(report)
     if target and (target.is_dir() or not os.access(target.parent, os.W_OK)):
         raise InputError(
@@ -64,12 +64,8 @@ def consistency(
     """How well a profile's twins agree with samples. `settings` are the keys of ConsistencySettings."""
     library, asked = Library(), read_settings(ConsistencySettings, profile=profile, **settings)
     return run_consistency(
-        dataset(samples), asked, library, progress, own_detectors=opened(listed(detectors), library)
+        as_dataset(samples), asked, library, progress, own_detectors=opened(listed(detectors), library)
     )
-
-
-def dataset(samples: PathLike | Dataset) -> Dataset:
-    return samples if isinstance(samples, Dataset) else read_dataset(Path(samples))
 
 
 def listed(detectors: Detectors) -> Detectors:

@@ -9,6 +9,7 @@ from specimen.core.distributions import Choice, Scalar, Strict
 from specimen.core.errors import InputError, problems_of
 
 MAX_DETECTORS = 16
+TRIALS_FILE = "trials.jsonl"
 Search = Literal["bayes", "hyperband"]
 Values = Annotated[list[Scalar], Field(max_length=1000)]
 _Weight = Annotated[float, Field(ge=0, le=1e6)]

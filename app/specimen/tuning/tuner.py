@@ -22,11 +22,11 @@ from specimen.tuning.report import report_page
 from specimen.tuning.results import Tuning
 from specimen.tuning.samples import Reader, Sample
 from specimen.tuning.searching import Searcher, Trial, usual_trials
-from specimen.tuning.settings import TuningSettings
+from specimen.tuning.settings import TRIALS_FILE, TuningSettings
 from specimen.tuning.space import spaces
 from specimen.tuning.twins import Twins
 
-REPORT_FILE, TRIALS_FILE, SCORES_FILE = "report.html", "trials.jsonl", "scores.jsonl"
+REPORT_FILE, SCORES_FILE = "report.html", "scores.jsonl"
 Progress = Callable[[int, int], None]
 _TOTAL = 100
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from specimen.core.errors import InputError, Problem
 from specimen.core.geometry import Array
-from specimen.datasets import Dataset, read_dataset
+from specimen.datasets import Dataset, as_dataset
 from specimen.evaluation.audit.duplicates import near_copies, repeats
 from specimen.evaluation.audit.judging import Classes, judge
 from specimen.evaluation.audit.overlap import joined, links, repeated, shared
@@ -20,7 +19,7 @@ from specimen.evaluation.columns import counted
 
 def audit(data: str | os.PathLike[str] | Dataset, *, progress: Progress | None = None) -> Audit:
     """Looks for shortcuts in a labelled set. `progress(done, total)` may raise to cancel."""
-    dataset = (data if isinstance(data, Dataset) else read_dataset(Path(data))).labelled()
+    dataset = as_dataset(data).labelled()
     readings, unread = survey(dataset.items, progress)
     if len(unread) >= len(readings):
         raise InputError(

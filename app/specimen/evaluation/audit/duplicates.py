@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from specimen.core.geometry import Array
+from specimen.core.images import open_image
 from specimen.core.randomness import stream
 from specimen.evaluation.audit.pixels import SIDE, reduced
 from specimen.evaluation.audit.separation import numbered
-from specimen.evaluation.audit.survey import Reading, open_image
+from specimen.evaluation.audit.survey import Reading
 
 _DIMENSIONS, _TREES, _LEAF = 64, 6, 48
 _CHUNK = 4096
@@ -83,7 +84,7 @@ def _alike(one: Reading, other: Reading) -> bool:
     # Square, so that it does not matter whether a file is stored on its side.
     side = min(_LONG_SIDE, *(min(reading.header.width, reading.header.height) for reading in (one, other)))
     first, second = (
-        cv2.cvtColor(reduced(open_image(path.read_bytes()), path, (side, side)), cv2.COLOR_RGB2GRAY)
+        cv2.cvtColor(reduced(open_image(path), path, (side, side)), cv2.COLOR_RGB2GRAY)
         for path in (one.item.path, other.item.path)
     )
     return bool(np.abs(cv2.GaussianBlur(_difference(first, second), (0, 0), 1.5)).max() <= _SPOT_GAP)

@@ -16,7 +16,7 @@ from PIL import ExifTags, Image
 from specimen.core.errors import InputError
 from specimen.core.files import read_limited
 from specimen.core.geometry import Array
-from specimen.core.images import MAX_PIXELS
+from specimen.core.images import MAX_PIXELS, open_image
 from specimen.core.process import cores
 from specimen.core.randomness import stream
 from specimen.datasets import Item
@@ -57,21 +57,17 @@ def survey(items: Sequence[Item], progress: Progress | None) -> tuple[list[Readi
     return [reading for reading in found if reading], unread
 
 
-def open_image(data: bytes) -> Image.Image:
-    return Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "WEBP", "TIFF", "BMP"])
-
-
 def _read(item: Item, quad: Array | None, sampled: bool) -> Reading | None:
     try:
         data = read_limited(item.path, _MAX_BYTES)
-        image = open_image(data)
+        image = open_image(io.BytesIO(data))
         if image.width * image.height > MAX_PIXELS:
             return None
         header = read_header(image, data)
         turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         shares = None if quad is None else quad / image.size[:: -1 if turned else 1]
         small = reduced(image, item.path, (SIDE, SIDE))
-        history = saved_before(open_image(data), item.path) if sampled else None
+        history = saved_before(open_image(io.BytesIO(data)), item.path) if sampled else None
     except (InputError, OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)

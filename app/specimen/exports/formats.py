@@ -1,0 +1,99 @@
+"""Every format by name, and the export of a batch folder to another folder."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from specimen.batch.folder import Batch
+from specimen.core.errors import InputError, hint
+from specimen.core.files import PARTIAL_SUFFIX, write_whole
+from specimen.datasets.batches import read_batch
+from specimen.datasets.paths import Folder
+from specimen.exports import blind, card, coco, via, webdataset
+from specimen.exports.source import File, Source
+
+FORMATS: dict[str, Callable[[Source], Iterator[File]]] = {
+    "webdataset": webdataset.webdataset,
+    "coco": coco.coco,
+    "via": via.via,
+    "sidtd": via.sidtd,
+    "card": card.card,
+    "blind": blind.blind,
+}
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Exported:
+    out: Path
+    format: str
+    images: int
+    key: Path | None
+
+
+def exporter(format: str) -> Callable[[Source], Iterator[File]]:
+    if format.lower() not in FORMATS:
+        raise InputError(f"'{format[:80]}' is not a format; {hint(format.lower(), FORMATS)}")
+    return FORMATS[format.lower()]
+
+
+def export(batch: PathLike, format: str, out: PathLike, *, key: PathLike | None = None) -> Exported:
+    """Writes a batch folder to the new folder `out`. A blind pack's `key` is by default `OUT-key.csv`."""
+    files, out, source = exporter(format), Path(out), _source(Path(batch))
+    if place := key_place(format, out, key):
+        write_key(place, b"".join(blind.key(source)))
+    staged = Path(f"{out.resolve()}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
+    try:
+        for name, chunks in files(source):
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
+            with (staged / name).open("wb") as file:
+                file.writelines(chunks)
+        out.mkdir(exist_ok=True)
+        for child in staged.iterdir():
+            shutil.move(child, out)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+    return Exported(out, format.lower(), source.manifest["counts"]["images"], place)
+
+
+def key_place(format: str, out: Path, key: PathLike | None) -> Path | None:
+    """Where the format's key goes, if it has one. Refuses an `out` that is taken."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} is not empty; name a new or empty folder")
+    if format.lower() != "blind":
+        if key:
+            raise InputError("only a blind pack has a key")
+        return None
+    place = Path(key or f"{out.resolve()}-key.csv")
+    if place.resolve().is_relative_to(out.resolve()):
+        raise InputError("the key would be sent with the pack; put it outside that folder")
+    return place
+
+
+def write_key(path: Path, content: bytes) -> None:
+    """Another pack's key may be the only copy."""
+    if path.exists() and (path.is_dir() or path.read_bytes() != content):
+        raise InputError(f"{path} holds something else; name another file for the key")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, content)
+
+
+def _source(path: Path) -> Source:
+    """Only a batch is exported: any other data may show real people."""
+    if not (path.is_dir() and read_batch(path) and Batch(path).finished):
+        raise InputError(f"{path} is not a batch folder; only generated batches can be exported")
+    folder = Folder(path)
+
+    def found(name: str) -> Path:
+        if (file := folder.find(name)) is None:
+            raise InputError(f"{path} lacks {name}; copy the whole batch")
+        return file
+
+    def lines(name: str) -> Iterator[bytes]:
+        with found(name).open("rb") as file:
+            yield from file
+
+    return Source(Batch(path).manifest, lambda name: found(name).read_bytes(), lines)
