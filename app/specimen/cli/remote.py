@@ -68,7 +68,9 @@ def generate(server: str, request: Mapping[str, Any], metadata: Path | None, out
 
 def collect(server: str, kind: str, folder: Path, **request: Any) -> Added:
     added = run(server, kind, request, {}, {"file": folder})[1]
-    return Added(**added | {"skipped": [Skipped(**one) for one in added["skipped"]]})
+    return Added(
+        added["name"], added["version"], added["added"], [Skipped(**one) for one in added["skipped"]]
+    )
 
 
 def listed(server: str, kind: str) -> list[Any]:

@@ -12,7 +12,7 @@ from specimen.core.files import write_whole
 from specimen.core.geometry import Array
 from specimen.core.pages import chart
 from specimen.core.randomness import stream
-from specimen.datasets import Dataset, Item, read_dataset
+from specimen.datasets import Dataset, Item, as_dataset
 from specimen.detectors import Probe, probe_of
 from specimen.detectors.features import embed, network_name
 from specimen.detectors.interface import Progress
@@ -41,7 +41,7 @@ def compare(
     asked = read_options(CompareOptions, options, keys)
     if plot is not None and Path(plot).suffix.lower() not in (".png", ".svg"):
         raise InputError(f"the plot {Path(plot).name} should end in .png or .svg")
-    sets = [data if isinstance(data, Dataset) else read_dataset(Path(data)) for data in (first, second)]
+    sets = [as_dataset(data) for data in (first, second)]
     ours, theirs = (
         _chosen(data, which, asked) for data, which in zip(sets, ("first", "second"), strict=True)
     )

@@ -9,7 +9,7 @@ from specimen.core.errors import InputError
 from specimen.core.files import write_whole
 from specimen.core.geometry import Array
 from specimen.core.library import Library
-from specimen.datasets import Dataset, Item, read_dataset
+from specimen.datasets import Dataset, Item, as_dataset
 from specimen.detectors import Detector
 from specimen.detectors.interface import Progress
 from specimen.evaluation.answers import Answers, read_answers
@@ -18,7 +18,7 @@ from specimen.evaluation.columns import Sheet, read_sheet
 from specimen.evaluation.findings import failures_of, findings_of
 from specimen.evaluation.joining import join
 from specimen.evaluation.mistakes import worst_errors
-from specimen.evaluation.options import MAX_DETECTORS, Options, read_options
+from specimen.evaluation.options import MAX_DETECTORS, Direction, Options, read_options
 from specimen.evaluation.people import people_of
 from specimen.evaluation.performance import Judged, judge
 from specimen.evaluation.provenance import Provenance
@@ -168,7 +168,7 @@ def _read_scores(scores: Scores, options: Options) -> list[tuple[Sheet, Answers]
     named = list(scores.items()) if isinstance(scores, Mapping) else [(None, path) for path in scores]
     if not 1 <= len(named) <= MAX_DETECTORS:
         raise InputError(f"give from 1 to {MAX_DETECTORS} scores files")
-    directions = [*options.higher_means] or [None]
+    directions: Sequence[Direction | None] = options.higher_means or (None,)
     if len(directions) not in (1, len(named)):
         raise InputError("give --higher-means once for all scores files, or once for each")
     files = [
@@ -185,7 +185,7 @@ def _read_key(key: PathLike | Dataset | None) -> tuple[Dataset | None, Truth | N
     if key is None:
         return None, None
     if isinstance(key, Dataset) or not Path(key).is_file():
-        dataset = key if isinstance(key, Dataset) else read_dataset(Path(key))
+        dataset = as_dataset(key)
         return dataset, truth_of_dataset(dataset)
     if (truth := truth_of_sheet(read_sheet(Path(key), HEADERS))) is None:
         raise InputError(f"the key {Path(key).name} has no column label; add one (bona_fide or attack)")
@@ -195,7 +195,7 @@ def _read_key(key: PathLike | Dataset | None) -> tuple[Dataset | None, Truth | N
 def _genuine(samples: PathLike | Dataset, options: Options) -> list[Item]:
     if not options.check_images:
         raise InputError("samples are for the fitness check, which needs --check-images above 0")
-    dataset = samples if isinstance(samples, Dataset) else read_dataset(Path(samples))
+    dataset = as_dataset(samples)
     if not (genuine := [item for item in dataset.labelled().items if item.label == "bona_fide"]):
         raise InputError("the samples hold no bona fide image, and the fitness check needs genuine ones")
     return genuine

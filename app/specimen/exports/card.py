@@ -91,9 +91,9 @@ configs:
 
 ## Content
 
-{counts["images"]:,} images of {counts["documents"]:,} documents. Each split's `{ROWS}` has a row for each image, and
-names its annotation. The generator wrote the labels and boxes as it drew them. Splits share no person,
-portrait or scene.
+{counts["images"]:,} images of {counts["documents"]:,} documents. Each split's `{ROWS}` has a row for each
+image, and names its annotation. The generator wrote the labels and boxes as it drew them. Splits share
+no person, portrait or scene.
 
 {tables}
 ## Limits

@@ -1,0 +1,26 @@
+// What a finished job shows. Each view gives a function that takes the job's status.
+
+import { download, post, send } from "./api.js";
+import { action, go, h, panel, put, row, table } from "./dom.js";
+
+export const fileButtons = (job, box) =>
+  Object.entries(job.files).map(([name, path]) => action(`↓ ${name}`, box, () => download(path, name)));
+
+// The frame has no scripts, and no access to this page or its key.
+export async function report(path, signal) {
+  return h("iframe", { sandbox: "", title: "Report", srcdoc: await (await send(path, { signal })).text() });
+}
+
+export const filesView = (body, { box }) => (job) =>
+  job.result && put(body, panel("Result", row(fileButtons(job, box)), h("pre", {}, JSON.stringify(job.result, null, 2))));
+
+export const scoringView = (body, { box }) => (job) => {
+  const evaluate = async () => go(`evaluations/${(await post("/v1/evaluations", { scorings: [job.id] })).id}`);
+  if (job.result) {
+    put(body, panel("Scores", table(["Status", "Images"], Object.entries(job.result.statuses)),
+      row(action("Evaluate", box, evaluate, "primary"), fileButtons(job, box))));
+  }
+};
+
+export const evaluationView = (body, { path, signal, box }) => async (job) =>
+  job.result && put(body, row(fileButtons(job, box)), await report(`${path}/report`, signal));
