@@ -47,3 +47,10 @@ def test_files_hold_their_tables_subsampling_and_resolution():
     assert (file.layer[0][1:3], file.info["dpi"]) == ((1, 1), (300, 300))
     assert Image.open(io.BytesIO(encode_jpeg(pixels, 80, "4:2:2"))).layer[0][1:3] == (2, 1)
     assert (decode(encode_png(pixels, 300)) == pixels).all()
+
+
+@pytest.mark.parametrize("subsampling", ["4:2:0", "4:2:2", "4:4:4"])
+def test_our_jpeg_has_the_pixels_of_libjpegs(subsampling):
+    pixels = np.random.default_rng(0).integers(0, 256, (50, 70, 3), np.uint8)
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=75, subsampling=subsampling)
+    assert np.array_equal(decode(encode_jpeg(pixels, 75, subsampling)), decode(file.getvalue()))

@@ -152,6 +152,8 @@ def test_score_a_batch_and_read_the_report(page, service, vendor):
     expect(report).to_contain_text("BPCER")
     expect(report).to_contain_text(HOSTILE[:30])
     fits_both_widths(page, "report")
+    report.get_by_role("link", name="Method").click()
+    expect(report.get_by_role("heading", name="Method")).to_be_in_viewport(timeout=10_000)
     scoring = service.http.get("/v1/scorings").json()["items"][0]
     assert "'=1+1" in service.http.get(scoring["files"]["scores.csv"]).text
 

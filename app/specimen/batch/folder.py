@@ -26,7 +26,15 @@ FORMAT_VERSION = 1
 MANIFEST, CHECKSUMS, ROWS, SHEET = "manifest.json", "checksums.sha256", "metadata.jsonl", "contact-sheet.jpg"
 WORK = ".work"
 _ON_SHEET = 24
-_DECIDE_PIXELS = ("specimen", "faker", "numpy", "opencv-python-headless", "pillow", "simplejpeg", "uharfbuzz")
+_DECIDE_PIXELS = (
+    "specimen",
+    "faker",
+    "imagecodecs",
+    "numpy",
+    "opencv-python-headless",
+    "pillow",
+    "uharfbuzz",
+)
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep")
 
 

@@ -13,7 +13,7 @@ from specimen.batch.design import Design
 from specimen.batch.layout import Layout, Unit, drawn_layout, row_layout
 from specimen.batch.plan import Plan
 from specimen.batch.profile import open_profile
-from specimen.batch.request import DEFAULT_COUNT, Request
+from specimen.batch.request import DEFAULT_COUNT, MAX_COUNT, Request
 from specimen.batch.rows import Entry, Rows, read_rows
 from specimen.batch.tuned import profile_problems
 from specimen.core.errors import InputError, Problem
@@ -105,6 +105,8 @@ def _layout(
 ) -> tuple[list[Entry], Layout]:
     members = design.members
     step = members * (1 if entries else design.cells)
+    if step > MAX_COUNT:
+        raise InputError(f"balance and matched give more than {MAX_COUNT:,} combinations")
     count = request.count or len(entries) * members or -(-DEFAULT_COUNT // step) * step
     if count % step:
         nearest = " or ".join(str(n) for n in (count // step * step, (count // step + 1) * step) if n)

@@ -58,6 +58,9 @@ def train(
     ] = False,
     size: Annotated[int | None, _option("The input's side in pixels. Default: the model's own.")] = None,
     rectify: Annotated[bool, _option("Show the document alone, where its corners are known.")] = True,
+    cover: Annotated[
+        bool | None, _option("Add copies with parts covered at random. Default: for a frozen timm model.")
+    ] = None,
     epochs: Annotated[int | None, _option("Passes over the training images.")] = None,
     batch_size: Annotated[int | None, _option("Images in each step.")] = None,
     learning_rate: Annotated[float | None, _option("The optimiser's step size.")] = None,
@@ -102,7 +105,8 @@ def train(
     text = (
         f"Trained {reference} on {how.train.bona_fide} bona fides and {how.train.attack} attacks.\n"
         f"Epoch {how.best_epoch} was best: {how.validation_accuracy:.1%} right of "
-        f"{how.validation.bona_fide + how.validation.attack} validation images. Judge it on other data."
+        f"{how.validation.bona_fide + how.validation.attack} validation images"
+        f"{' and their covered copies' if how.settings.get('cover') else ''}. Judge it on other data."
     )
     report(as_json, _described(listing), text)
 

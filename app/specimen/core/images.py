@@ -9,7 +9,7 @@ from typing import IO
 
 import cv2
 import numpy as np
-import simplejpeg
+from imagecodecs import jpeg8_encode
 from PIL import Image, ImageOps
 
 from specimen.core.errors import InputError, TooLargeError
@@ -86,10 +86,9 @@ def encode_jpeg(
         buffer = io.BytesIO()
         Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, subsampling=subsampling, qtables=tables)
         file = buffer.getvalue()
-    else:
-        pixels, layout = np.ascontiguousarray(np.atleast_3d(pixels)), subsampling.replace(":", "")
-        colours = ("RGB", layout) if pixels.shape[2] == 3 else ("GRAY", "Gray")
-        file = simplejpeg.encode_jpeg(pixels, quality, *colours, fastdct=False)
+    else:  # libjpeg's very bytes: detectors notice the rounding of an encoder with a quicker transform
+        layout = subsampling.replace(":", "") if pixels.ndim == 3 else "444"
+        file = bytes(jpeg8_encode(np.ascontiguousarray(pixels), quality, subsampling=layout, optimize=False))
     density = struct.pack(">BHH2x", bool(dpi), *(round(dpi or 1),) * 2)
     return b"".join((file[:_JFIF_DENSITY], density, _XMP_SEGMENT, memoryview(file)[_JFIF_END:]))
 

@@ -45,7 +45,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "grid": 3,
     },
 }
-_FROZEN = {"epochs": 20, "batch_size": 32, "learning_rate": 1e-5, "dropout": 0.0}
+_FROZEN = {"epochs": 20, "batch_size": 32, "learning_rate": 1e-5, "dropout": 0.0, "cover": True}
 _FINE_TUNED = {"epochs": 10, "batch_size": 16, "learning_rate": 1e-4, "dropout": 0.2}
 _SIZES = {SHORT_NAMES["resnet18"]: 320}  # at its own 224 it misses fine traces, and it is cheap
 EQUAL_QUALITY = 75
@@ -68,6 +68,9 @@ class TrainingSettings(Strict):
     rectify: bool = Field(True, description="Show the document alone, where its corners are known.")
     equalise_compression: bool = Field(
         False, description="Re-save every image as JPEG 75 4:2:0, in training and in scoring."
+    )
+    cover: bool | None = Field(
+        None, description="Add copies with parts covered at random. Default: for a frozen timm model."
     )
     epochs: int | None = Field(None, ge=1, le=1000, description="Passes over the training images.")
     batch_size: int | None = Field(None, ge=2, le=1024, description="Images in each step of the optimiser.")

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -23,6 +24,19 @@ class Example:
     item: Item
     attack: bool
     digest: bytes  # of the file and the corners: all that decides the network's input
+    covered: bool = False
+    """Whether parts of it are covered, in a way that the digest decides."""
+
+
+def with_covered(examples: Sequence[Example], limit: int) -> list[Example]:
+    """With up to three covered copies of each, and up to `limit` in all, spread over the set."""
+    order = sorted(examples, key=lambda example: example.digest)
+    copies = (
+        Example(one.item, one.attack, hashlib.sha256(one.digest + bytes([number])).digest(), True)
+        for number in range(3)
+        for one in order
+    )
+    return [*examples, *islice(copies, limit)]
 
 
 def split_examples(dataset: Dataset, share: float | None, seed: int) -> tuple[list[Example], list[Example]]:

@@ -12,6 +12,7 @@ from safetensors.torch import save_file
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array
 from specimen.core.randomness import derive, stream
+from specimen.detectors.covering import covered
 from specimen.detectors.interface import Progress
 from specimen.detectors.local import prepared
 from specimen.detectors.nets import backbones
@@ -20,13 +21,14 @@ from specimen.detectors.nets.fitting import Best, Fit, Load, labels
 from specimen.detectors.nets.network import Backbone, Classifier, Network
 from specimen.detectors.nets.running import Runner
 from specimen.detectors.nets.starting import MAX_ROWS, standardise, start_from_ridge
-from specimen.detectors.preprocessing import prepare
+from specimen.detectors.preprocessing import decode, transform
 from specimen.detectors.record import WEIGHTS_FILE, Part, Record, Training
 from specimen.detectors.scoring import probe_of
 from specimen.detectors.settings import TrainingSettings
-from specimen.detectors.splitting import Example
+from specimen.detectors.splitting import Example, with_covered
 from specimen.detectors.streams import chunks
 
+_COVERED_COPIES = 240
 _WORK_FORMAT = 1  # part of every key, so that another version never meets our checkpoints and features
 
 
@@ -42,7 +44,12 @@ class Trainer:
         if weights and not settings.pretrained:
             raise InputError("a training starts from given weights or from random ones, not both")
         self._settings, self._weights = settings.filled(), weights
-        self._training, self._validation, self._data = training, validation, data
+        self._parts, self._data = {"train": _part(training), "validation": _part(validation)}, data
+        copies = _COVERED_COPIES if self._settings.cover else 0
+        self._training, self._validation = (
+            with_covered(training, copies),
+            with_covered(validation, copies // 6),
+        )
         self._arch = settings.timm_name
         self._steps = settings.preprocessing(**backbones.own_input(self._arch))
         self._head = settings.head()
@@ -67,8 +74,7 @@ class Trainer:
         training = Training(
             settings=self._settings.model_dump(exclude_none=True),
             data=self._data,
-            train=_part(self._training),
-            validation=_part(self._validation),
+            **self._parts,
             best_epoch=best.epoch,
             validation_loss=best.loss,
             validation_accuracy=best.accuracy,
@@ -153,9 +159,12 @@ class Trainer:
         return map(np.stack, prepared(self._prepare, batches, gpu=self._runner.gpu))
 
     def _prepare(self, example: Example) -> Array:
-        if (pixels := prepare(probe_of(example.item), self._steps)) is None:
+        probe = probe_of(example.item)
+        if (pixels := decode(probe.data)) is None:
             raise InputError(f"{example.item.file_name} cannot be read as an image; mend or remove it")
-        return pixels
+        if example.covered:
+            pixels = covered(pixels, probe.quad, np.random.default_rng(list(example.digest)))
+        return transform(pixels, probe.quad, self._steps)
 
 
 def _some(examples: Sequence[Example], seed: int) -> list[Example]:

@@ -1,7 +1,7 @@
 // The list of jobs, and the page of one.
 
 import { follow, get, isLive, pause, post, send } from "./api.js";
-import { action, aside, badge, errorBox, go, h, heading, panel, put, row, table } from "./dom.js";
+import { action, aside, badge, errorBox, go, h, heading, put, row, table } from "./dom.js";
 import { batchView } from "./gallery.js";
 import { evaluationView, filesView, scoringView } from "./results.js";
 import { tuningView } from "./tune.js";
@@ -29,7 +29,7 @@ export function about({ request, progress }) {
 }
 
 export async function jobList(page, { signal }) {
-  const list = panel();
+  const list = h("section", { class: "panel jobs" });
   put(page, heading("Jobs", "The newest 50 of each kind."), list);
   for (let shown; !signal.aborted; ) {
     const pages = Object.keys(KINDS).map(async (kind) => (await get(`/v1/${kind}?limit=50`, signal)).items.map((job) => ({ ...job, kind })));
@@ -53,7 +53,7 @@ export async function jobView(page, { signal, kind, id, reload }) {
   const remove = action("Delete", box, async () => {
     if (confirm("Delete this job and its files?")) await send(path, { method: "DELETE" }).then(() => go("jobs"));
   }, "danger");
-  put(page, top, panel(null, row(state, put(buttons, cancel, retry, remove)), box), body);
+  put(page, h("div", { class: "job" }, top, state, put(buttons, cancel, retry, remove)), box, body);
   const update = view(body, { path, signal, box });
   await follow(path, async (job) => {
     const { done, total } = job.progress;

@@ -1,6 +1,6 @@
 // What a finished job shows. Each view gives a function that takes the job's status.
 
-import { download, post, send } from "./api.js";
+import { download, objectUrl, post } from "./api.js";
 import { action, go, h, panel, put, row, table } from "./dom.js";
 
 export const fileButtons = (job, box) =>
@@ -8,7 +8,7 @@ export const fileButtons = (job, box) =>
 
 // The frame has no scripts, and no access to this page or its key.
 export async function report(path, signal) {
-  return h("iframe", { sandbox: "", title: "Report", srcdoc: await (await send(path, { signal })).text() });
+  return h("iframe", { sandbox: "", title: "Report", src: await objectUrl(path, { signal }) });
 }
 
 export const filesView = (body, { box }) => (job) =>

@@ -1,0 +1,30 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: specimen-cpu}
+spec:
+  selector: {matchLabels: {app: specimen-cpu}}
+  template:
+    metadata: {labels: {app: specimen-cpu}}
+    spec:
+      containers:
+        - name: specimen
+          image: specimen:cpu
+          # Named, since a pod sees all of its node's cores.
+          args: [worker, --queue, cpu, --workers, "4"]
+          resources: {requests: {cpu: "4", memory: 2Gi}, limits: {memory: 4Gi}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: specimen-gpu}
+spec:
+  selector: {matchLabels: {app: specimen-gpu}}
+  template:
+    metadata: {labels: {app: specimen-gpu}}
+    spec:
+      nodeSelector: {nvidia.com/gpu.present: "true"}
+      tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
+      containers:
+        - name: specimen
+          image: specimen:cuda
+          args: [worker, --queue, gpu]
+          resources: {requests: {cpu: "4", memory: 8Gi}, limits: {memory: 16Gi, nvidia.com/gpu: "1"}}

@@ -1,0 +1,82 @@
+"""Two API processes and three workers that share no folder, on PostgreSQL and S3."""
+
+import pytest
+from benchmarks import faults
+from benchmarks.servers import PROGRAMS, cluster, ended, submit, until
+
+from making import edited_template
+from service.asking import archive_of, digests, id_of, refused, upload, zipped
+
+
+@pytest.fixture(scope="module")
+def shared(program):
+    for name in PROGRAMS:
+        program(name)
+    with cluster() as running:
+        running.apis = [
+            running.node("serve", "--workers", "0", sweep_seconds=1, worker_timeout=5) for _ in range(2)
+        ]
+        running.workers = [running.node("worker", "--workers", "1", worker_timeout=5) for _ in range(3)]
+        running.start(*running.apis, *running.workers)
+        yield running
+
+
+def test_a_batch_is_the_command_lines_and_is_tuned_on_and_scored(shared, vendor, tmp_path):
+    one, other = (api.http for api in shared.apis)
+    upload(one, "templates", zipped(folder := edited_template(tmp_path / "own"))).raise_for_status()
+    job = submit(other, "batches", {"templates": ["own"], "count": 100, "attacks": {"crop-replace": 0.5}})
+    assert "@" in ended(one, job)["request"]["templates"][0]
+    options = ("--template", folder, "--count", 100, "--attack", "crop-replace=0.5")
+    shared.apis[0].command("generate", *options, "--out", tmp_path / "batch")
+    assert digests(archive_of(one, job)) == faults.checksums_of(tmp_path / "batch")
+
+    one.post(
+        "/v1/detectors", json={"name": "acme", "url": vendor.url, "higher_means": "attack"}
+    ).raise_for_status()
+    scoring = submit(other, "scorings", {"data": id_of(job), "detector": "acme"})
+    assert "no live worker takes the gpu queue" in one.get(scoring).json()["waiting"]
+    shared.start(gpu := shared.node("worker", "--queue", "gpu"))
+    asked = {
+        "template": "own",
+        "samples": id_of(job),
+        "name": "tuned",
+        "max_samples": 2,
+        "trials": 0,
+        "hold_out": 0,
+    }
+    tuning = submit(one, "tunings", asked)
+    assert ended(other, scoring)["result"]["statuses"] == {"ok": 100}
+    assert ended(other, tuning)["result"]["after"]["field_ssim"] > 0.9
+    ended(one, submit(other, "batches", {"profile": "tuned", "count": 2}))
+    assert gpu.stop() == 0
+
+    assert shared.store.files.find(place := f"specimen/service/jobs/{id_of(job)}")
+    one.delete(job).raise_for_status()
+    until(lambda: not shared.store.files.find(place), "its files to go")
+
+
+def test_kills_and_a_restart_of_the_database_lose_nothing(shared, tmp_path):
+    api = shared.apis[0]
+    api.command("generate", "--count", 2400, "--out", tmp_path / "batch")
+    counted = api.metric(name := 'specimen_images_total{kind="batches"}')
+    job = submit(api.http, "batches", {"count": 2400})
+    struck = faults.suffer(shared, shared.apis, shared.workers, job, kills=3, seed=0)
+    assert struck["database"] and struck.total() >= 3
+    ended(api.http, job)
+    found = faults.differences(api.http, job, faults.checksums_of(tmp_path / "batch"), tmp_path)
+    assert found == {"lost": 0, "doubled": 0, "corrupt": 0} and api.metric(name) == counted + 2400
+
+
+def test_a_store_that_is_away_delays_a_job(shared):
+    client = shared.apis[0].http
+    job = submit(client, "batches", {"count": 600})
+    until(lambda: client.get(job).json()["progress"]["done"], "the first shard")
+    shared.store.kill()
+    assert "store" in refused(client.get("/readyz"), 503) and client.get("/healthz").is_success
+    until(
+        lambda: any("waiting for the store" in worker.log.read_text() for worker in shared.workers),
+        "a worker to wait",
+    )
+    shared.store.start()
+    assert ended(client, job)["result"]["images"] == 600
+    assert len(archive_of(client, job)) == 1204
