@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
@@ -100,6 +101,8 @@ def test_each_parameter_changes_the_pixels_and_leaves_a_legend(tesseract, scope)
         key, values = f"{scope}.{name}", parameter.extremes
         if values == (-180, 180):  # the same direction
             values = (-180, 75)
+        if key == "mobile.blend" and not find_spec("torch"):
+            continue
         made = [image_with(scope, key, value) for value in values]
         if len({image.pixels.tobytes() for image in made}) < len(set(values) - {SAME}):
             idle.append(key)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from specimen.evaluation import evaluate as evaluate
     from specimen.evaluation.audit import audit as audit
     from specimen.exports import export as export
+    from specimen.learning import learn as learn
     from specimen.tuning.importing import import_template as import_template
     from specimen.tuning.interface import consistency as consistency
     from specimen.tuning.interface import tune as tune
@@ -41,6 +42,7 @@ _HOMES = {
     "evaluation": ("compare", "evaluate"),
     "evaluation.audit": ("audit",),
     "exports": ("export",),
+    "learning": ("learn",),
     "tuning.importing": ("import_template",),
     "tuning.interface": ("consistency", "tune"),
 }

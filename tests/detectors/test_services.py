@@ -210,4 +210,4 @@ def test_the_command_line_without_the_ml_extra(service, library, cards, tmp_path
     assert [row["score"] for row in rows] == ["0.25"] * 3 + [""] + ["0.25"] * 28
     trained = run("detector", "train", cards.root, "--name", "t")
     assert trained.returncode == 1
-    assert "pip install 'specimen[ml]'" in trained.stderr
+    assert "pip install '.[ml]'" in trained.stderr

@@ -50,7 +50,8 @@ def test_a_batch_is_the_command_lines_and_is_tuned_on_and_scored(shared, vendor,
     ended(one, submit(other, "batches", {"profile": "tuned", "count": 2}))
     assert gpu.stop() == 0
 
-    assert shared.store.files.find(place := f"specimen/service/jobs/{id_of(job)}")
+    place = f"specimen/service/jobs/{id_of(job)}"
+    assert shared.store.files.find(place)
     one.delete(job).raise_for_status()
     until(lambda: not shared.store.files.find(place), "its files to go")
 

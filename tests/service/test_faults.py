@@ -53,7 +53,8 @@ def test_a_shard_that_keeps_killing_workers_fails_its_job(start, vendor):
     )
     done = until(lambda: progress(client, job), "the first shard")
     worker.rlimit(resource.RLIMIT_FSIZE, (12 * 2**20, resource.RLIM_INFINITY))
-    assert "the disk is full" in (status := ended(client, job, "failed"))["error"]
+    status = ended(client, job, "failed")
+    assert "the disk is full" in status["error"]
     worker.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     assert client.post(f"{job}/retry").json()["progress"]["done"] == status["progress"]["done"] >= done
     until(lambda: progress(client, job) > status["progress"]["done"], "it to go on")

@@ -21,6 +21,7 @@ from specimen.core.errors import InputError
 from specimen.core.library import Asset, Kind
 from specimen.jobs.data import Name
 from specimen.jobs.imports import COLLECTIONS, CollectionImport
+from specimen.learned.stored import list_generators
 from specimen.people.portraits import list_portraits
 from specimen.scenes import list_scenes
 from specimen.store.uploads import content_of, unpack_upload
@@ -89,7 +90,13 @@ def parameters() -> dict[str, Any]:
 
 @router.get("/attacks", summary="List the attack kinds")
 def attacks(service: Service) -> dict[str, list[str]]:
-    return {"attacks": [*BUILT_IN, *service.library.names("textures")]}
+    usable = [one.asset.name for one in list_generators(service.library) if not one.index.private]
+    return {"attacks": [*BUILT_IN, *service.library.names("textures"), *usable]}
+
+
+@router.get("/generators", summary="List the learned generators")
+def generators(service: Service) -> Listed:
+    return {"generators": [generator.summary() for generator in list_generators(service.library)]}
 
 
 @router.get("/portraits", summary="List the portrait collections")
@@ -186,7 +193,7 @@ def _add_removal_route(kind: Kind) -> None:
 
 for _model in COLLECTIONS.values():
     _add_collection_route(_model)
-for _kind in ("templates", "fonts", "portraits", "scenes", "textures", "profiles", "detectors"):
+for _kind in ("templates", "fonts", "portraits", "scenes", "textures", "profiles", "detectors", "generators"):
     _add_removal_route(_kind)
 
 

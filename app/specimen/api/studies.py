@@ -4,19 +4,21 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from fastapi import APIRouter
+import orjson
+from fastapi import APIRouter, HTTPException, Response
 
 from specimen.api.context import Service
 from specimen.api.forms import Upload, documented
 from specimen.api.jobs import job_router
 from specimen.api.status import JobStatus, Submission, Submitted
 from specimen.batch.profile import PROFILE_FILE
-from specimen.jobs import evaluations, scorings, tunings
+from specimen.jobs import evaluations, learnings, scorings, tunings
 from specimen.jobs.cleaning import delete_dataset
 from specimen.jobs.data import add_dataset
 from specimen.jobs.imports import TemplateImport
-from specimen.jobs.task import Draft
+from specimen.jobs.task import PRIVATE, RESULTS, Draft, latest
 from specimen.jobs.trainings import TrainingRequest
+from specimen.tuning.settings import TRIALS_FILE
 
 _BATCH, _OTHER = "9f3a2c11d04b7e65", "5be0417c9a3d2f80"
 _ZIP = "A zip, in place of a name. It is kept among your uploaded data"
@@ -110,7 +112,31 @@ def _tunings() -> APIRouter:
 
     @router.get("/{id}/trials", summary="The search's trials so far; the first is the direct fits alone")
     def trials(service: Service, id: str) -> dict[str, list[dict[str, Any]]]:
-        return {"trials": tunings.trials_of(service.store, service.job("tunings", id))}
+        lines = latest(service.store, service.job("tunings", id), TRIALS_FILE, RESULTS) or b""
+        return {"trials": [orjson.loads(line) for line in lines.splitlines()]}
+
+    return router
+
+
+def _learnings() -> APIRouter:
+    example = {
+        "kind": "cyclegan",
+        "data": "captures",
+        "attack": "print",
+        "preset": "small",
+        "name": "our-print",
+    }
+    router = _router(
+        "learnings", "Learn an attack kind", learnings.LearningRequest, ("data",), {"On a CPU": example}
+    )
+
+    @router.get(
+        "/{id}/sheet", summary="The latest sample sheet, also while it trains", response_class=Response
+    )
+    def sheet(service: Service, id: str) -> Response:
+        if (data := latest(service.store, service.job("learnings", id), learnings.SHEET, PRIVATE)) is None:
+            raise HTTPException(404, "there is no sheet yet")
+        return Response(data, media_type="image/jpeg", headers={"Cache-Control": "private, no-cache"})
 
     return router
 
@@ -160,6 +186,7 @@ routers = [
         {"From uploaded samples": {"data": "samples", "name": "our-card"}},
     ),
     _tunings(),
+    _learnings(),
     _router(
         "consistencies",
         "Measure a profile on other samples",

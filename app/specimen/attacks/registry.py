@@ -12,7 +12,9 @@ from specimen.attacks.printing import printed
 from specimen.attacks.screen import displayed
 from specimen.attacks.textures import Textures
 from specimen.capture.subject import Subject
-from specimen.core.errors import hint
+from specimen.core.errors import InputError, hint
+from specimen.core.library import Library, check_name
+from specimen.learned.stored import Generator
 
 NONE = "none"
 NO_ATTACK = (NONE, "bona-fide", "genuine")
@@ -39,7 +41,8 @@ class Presentation:
     views: tuple[str, ...]
 
 
-Attack = Tampering | Presentation
+Attack = Tampering | Presentation | Generator
+"""A learned generator redraws the flat card, after any tampering and before the legends."""
 
 BUILT_IN: dict[str, Attack] = {
     "inpaint-rewrite": Tampering(text.inpaint_rewrite, "text", "stranger"),
@@ -53,14 +56,21 @@ BUILT_IN: dict[str, Attack] = {
 }
 
 
-def with_textures(textures: Iterable[Textures]) -> dict[str, Attack]:
-    added = {
+def with_added(textures: Iterable[Textures], generators: Iterable[Generator]) -> dict[str, Attack]:
+    added: dict[str, Attack] = {
         t.asset.name: Presentation(
             t.apply, "texture", ("mobile",) if t.medium == "screen" else ("scan", "mobile")
         )
         for t in textures
     }
-    return added | BUILT_IN
+    return added | {generator.asset.name: generator for generator in generators} | BUILT_IN
+
+
+def check_new_name(name: str, kind: Literal["textures", "generators"], library: Library) -> None:
+    """Textures and generators are attack kinds, so their names must be free as such."""
+    other = library.names("generators" if kind == "textures" else "textures")
+    if check_name(name).replace("_", "-") in (*BUILT_IN, *NO_ATTACK) or name in other:
+        raise InputError(f"'{name}' already has a meaning as an attack; choose another name")
 
 
 def read_chain(chain: str, attacks: Mapping[str, Attack]) -> tuple[str, ...]:
@@ -74,7 +84,9 @@ def read_chain(chain: str, attacks: Mapping[str, Attack]) -> tuple[str, ...]:
             raise ValueError(f"'{kind[:80]}' is not an attack; {hint(kind, [NONE, *attacks])}")
     if len(set(kinds)) < len(kinds):
         raise ValueError("a chain names each attack once")
-    presented = [isinstance(attacks[kind], Presentation) for kind in kinds]
-    if presented != sorted(presented):
-        raise ValueError("in a chain, tampering comes before printing or showing")
+    stages = [(Tampering, Generator, Presentation).index(type(attacks[kind])) for kind in kinds]
+    if stages != sorted(stages):
+        raise ValueError("in a chain, tampering comes before a learned attack, printing or showing")
+    if any(isinstance(late := attacks[kind], Generator) and late.kind == "diffusion" for kind in kinds[1:]):
+        raise ValueError("a diffusion model draws a whole new card, so it comes first in a chain")
     return tuple(kinds)

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from specimen.attacks.registry import Attack, with_textures
+from specimen.attacks.registry import Attack, with_added
 from specimen.attacks.textures import open_textures
 from specimen.batch.profile import StoredProfile
 from specimen.batch.request import Request
 from specimen.core.errors import InputError
 from specimen.core.library import Library
+from specimen.learned.stored import open_generator
 from specimen.people.portraits import Portraits, open_portraits
 from specimen.scenes import Scenes, open_scenes
 from specimen.template.fonts import Fonts, open_fonts
@@ -46,13 +47,15 @@ def open_assets(
             continue
     names = library.names("textures") if request.textures is None else request.textures
     textures = [open_textures(name, library) for name in names]
+    learned = library.names("generators") if request.generators is None else request.generators
+    generators = [open_generator(name, library) for name in learned]
     return Assets(
         library,
         templates | {template.asset.reference: template for template in templates.values()},
         open_fonts(library, request.fonts),
         open_portraits(request.portraits, library),
         open_scenes(request.scenes, library),
-        with_textures(textures),
+        with_added(textures, generators),
         {collection.asset.name: collection.asset.reference for collection in textures},
         profile,
     )

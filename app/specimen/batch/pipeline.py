@@ -16,7 +16,10 @@ from specimen.capture.scan import scan
 from specimen.capture.subject import Picture, Subject, magnification
 from specimen.capture.wear import wear
 from specimen.core.errors import InputError
+from specimen.core.geometry import Array
+from specimen.core.pixels import resized
 from specimen.core.randomness import derive, stream
+from specimen.learned.stored import Generator
 from specimen.render.document import Document, with_legends
 from specimen.template.spec import Side
 
@@ -79,12 +82,27 @@ def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change
             except ValueError as error:
                 raise InputError(f"document {record.number}: {error}") from error
             document = forgery.document
+        elif isinstance(attack, Generator):
+            pixels = attack.apply(
+                document.pixels, record.settings["attack"].strength, stream(record.seed, kind, side)
+            )
+            # What a diffusion model writes, and where, is not known.
+            document = replace(
+                document, pixels=pixels, fields={} if attack.kind == "diffusion" else document.fields
+            )
     wear(document.pixels, record.settings["wear"], derive(record.seed, "wear", side))
     # Placed by the genuine portrait, so that where a legend lies says nothing of the class.
     legends = with_legends(replace(genuine, pixels=document.pixels)).legends
     document = replace(document, legends=legends)
     resave(document.pixels, record.settings["resave"])
     return document, changes
+
+
+def recaptured(plan: Plan, record: Record, card: Array) -> Picture:
+    """Someone else's card in place of the record's, through its printing or showing and its first view."""
+    document = _flat(plan, record, plan.request.sides[0])[0]
+    document = replace(document, pixels=resized(card, document.template.size))
+    return _captured(plan, record, _presented(plan, record, document), plan.request.views[0])
 
 
 def _presented(plan: Plan, record: Record, document: Document) -> Subject:

@@ -23,6 +23,7 @@ from specimen.batch.tuned import tuned_choices
 from specimen.core.errors import InputError, Problem
 from specimen.core.randomness import derive
 from specimen.core.scopes import Choices, Sampler, Scope
+from specimen.learned.stored import Generator
 from specimen.render.document import Press
 from specimen.scenes import Scene
 from specimen.template.template import Template
@@ -256,6 +257,16 @@ class Plan:
         chains = {*design.attacks, *design.balance.get("attack", ()), *design.matched.get("attack", ())}
         chains |= {entry.given.get("attack", NONE) for entry in self.entries}
         return {kind for chain in chains for kind in chain.split("+")} - {NONE}
+
+    @property
+    def generators(self) -> list[Generator]:
+        attacks = (self.assets.attacks[kind] for kind in sorted(self.attacked))
+        return [attack for attack in attacks if isinstance(attack, Generator)]
+
+    @property
+    def needs_torch(self) -> bool:
+        blend = self.design.parameters.get("mobile.blend", "plain")
+        return bool(self.generators) or blend != "plain" or "mobile.blend" in self.keys
 
     @cached_property
     def _numbers(self) -> list[int]:

@@ -78,6 +78,7 @@ def resolved(plan: Plan) -> dict[str, Any]:
         "scenes": assets.scenes.reference,
         "fonts": list(assets.fonts.references),
         "textures": [reference for name, reference in assets.textures.items() if name in plan.attacked],
+        "generators": [generator.asset.reference for generator in plan.generators],
     }
     if assets.profile:
         content["profile"] = assets.profile.asset.reference

@@ -65,6 +65,7 @@ class Request(Strict):
     scene_tags: dict[str, Choice] = Field({}, description="Tag → value or distribution")
     fonts: list[str] | None = Field(None, description="Font collections; by default, all")
     textures: list[str] | None = Field(None, description="Texture collections; by default, all")
+    generators: list[str] | None = Field(None, description="Learned generators; by default, all")
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:

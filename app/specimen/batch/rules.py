@@ -11,6 +11,7 @@ from specimen.batch.stages import stages_for
 from specimen.capture.phone import DECIDED_BY_PHOTO, MAX_PIXELS
 from specimen.core.errors import Problem, hint
 from specimen.core.scopes import targets
+from specimen.learned.stored import Generator
 from specimen.template.spec import LineField
 from specimen.template.template import Template
 
@@ -23,6 +24,9 @@ def document_problems(
     if not sides:
         yield Problem(f"{template.name} has no {request.sides[0]}", column="sides")
     for kind, attack in attacks.items():
+        if isinstance(attack, Generator):
+            yield from _generator_problems(attack, template, sides)
+            continue
         if isinstance(attack, Presentation):
             if wrong := [view for view in request.views if view not in attack.views]:
                 yield Problem(
@@ -54,6 +58,16 @@ def document_problems(
         yield Problem(
             f"{mobile.width}×{mobile.height} is more than {MAX_PIXELS:,} pixels", column="mobile.width"
         )
+
+
+def _generator_problems(
+    generator: Generator, template: Template, sides: Collection[str]
+) -> Iterator[Problem]:
+    name, index = generator.asset.name, generator.index
+    if index.private:
+        yield Problem(f"{name} can reproduce private samples, so no batch can use it", column="attack")
+    elif index.design and any((template.name, side) != index.design for side in sides):
+        yield Problem(f"{name} draws only the {index.design[1]} of {index.design[0]}", column="attack")
 
 
 def idle_settings(

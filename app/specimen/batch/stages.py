@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from specimen.attacks.forgery import AttackParameters, TamperParameters
 from specimen.attacks.printing import PrintParameters
-from specimen.attacks.registry import Attack, Presentation
+from specimen.attacks.registry import Attack, Presentation, Tampering
 from specimen.attacks.screen import ScreenParameters
 from specimen.attacks.textures import TextureParameters
 from specimen.batch.encoding import FileParameters, ResaveParameters
@@ -43,5 +43,7 @@ def stages_for(views: Collection[str], attacks: Iterable[Attack]) -> list[Scope]
     """Those that take part in a document with these views and attacks."""
     names = {"wear", "resave", *map(view_scope, views), *(f"file.{view}" for view in views)}
     for attack in attacks:
-        names |= {"attack", attack.scope if isinstance(attack, Presentation) else "tamper"}
+        names.add("attack")
+        if isinstance(attack, Presentation | Tampering):
+            names.add(attack.scope if isinstance(attack, Presentation) else "tamper")
     return [scope for name, scope in STAGES.items() if name in names]

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from specimen.capture import sensor
+from specimen.capture.blending import blend_deeply
 from specimen.capture.light import illumination
 from specimen.capture.moire import sample_grid
 from specimen.capture.phone import MobileParameters
@@ -15,6 +16,7 @@ from specimen.core.geometry import (
     Array,
     Box,
     frame,
+    project,
     scaling,
     warp,
 )
@@ -24,9 +26,19 @@ from specimen.scenes import Photo, Surface
 
 
 def photograph(subject: Subject, backdrop: Surface | Photo, settings: MobileParameters, seed: int) -> Picture:
-    size = settings.width, settings.height
     if isinstance(backdrop, Photo) and backdrop.slot:
-        return replace(subject, backdrop.pixels, backdrop.slot, settings, seed)
+        picture = replace(subject, backdrop.pixels, backdrop.slot, settings, seed)
+    else:
+        picture = _on_table(subject, backdrop, settings, seed)
+    if settings.blend == "deep":
+        blend_deeply(
+            picture.pixels, project(picture.homography @ np.linalg.inv(subject.to_table()), subject.outline)
+        )
+    return picture
+
+
+def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParameters, seed: int) -> Picture:
+    size = settings.width, settings.height
     pose = aim(subject, settings)
     if isinstance(backdrop, Surface):
         pixels, tint, sheen = _table(backdrop, pose), np.array(backdrop.gain), backdrop.gloss

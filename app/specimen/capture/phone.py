@@ -89,6 +89,9 @@ class MobileParameters:
         uniform(0.55, 0.9), 0, 1, "", "Share of the light's colour that is corrected"
     )
     sharpening: float = number(uniform(0.4, 1.0), 0, 2.5, "", "Unsharp mask")
+    blend: str = option(
+        "plain", ("plain", "deep"), "`deep` fits the card to its scene by a network, in seconds"
+    )
 
 
 MAX_PIXELS = 12_600_000

@@ -23,8 +23,9 @@ from specimen.core.errors import InputError, Problem, SpecimenError
 from specimen.core.process import prepare_process
 
 app = group("Labelled identity documents of invented people, for testing fraud detectors.")
-for commands in (generating, exporting, auditing, tuning, detecting, evaluating, serving):
+for commands in (generating, exporting, auditing, tuning, detecting, evaluating, learning, serving):
     app.add_typer(commands.app)
+app.add_typer(studying.app, name="study")
 app.add_typer(templates.app, name="template")
 app.add_typer(collections.portraits, name="portraits")
 app.add_typer(collections.scenes, name="scenes")

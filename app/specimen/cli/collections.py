@@ -124,11 +124,10 @@ def add_textures(
     from specimen.attacks import registry, textures
     from specimen.core.library import Library
 
-    if name.replace("_", "-") in (*registry.BUILT_IN, *registry.NO_ATTACK):
-        raise InputError(f"'{name}' already has a meaning as an attack; choose another name")
     if server:
         added = remote.collect(server, "textures", folder, name=name, medium=medium)
     else:
+        registry.check_new_name(name, "textures", Library())
         with progress_bar("Reading") as progress:
             added = textures.add_textures(folder, name, medium, Library(), progress)
     report(as_json, added, f"{_outcome(added, 'textures')}\nUse them with --attack {name}=SHARE.")

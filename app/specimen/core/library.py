@@ -14,7 +14,9 @@ from specimen.core.errors import InputError, hint
 from specimen.core.files import write_whole
 from specimen.core.settings import Settings
 
-Kind = Literal["templates", "fonts", "portraits", "scenes", "textures", "detectors", "datasets", "profiles"]
+Kind = Literal[
+    "templates", "fonts", "portraits", "scenes", "textures", "detectors", "datasets", "profiles", "generators"
+]
 LOCAL_OWNER = "local"
 """The command line's user, who is also the service's operator."""
 SHARED: tuple[Kind, ...] = ("fonts", "portraits", "scenes", "textures", "detectors")

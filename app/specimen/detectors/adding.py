@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import Field
 
 from specimen.core.errors import InputError
+from specimen.core.extra import require
 from specimen.core.library import Asset, Library, check_name
 from specimen.detectors.catalogue import Listing, store
-from specimen.detectors.extra import require
 from specimen.detectors.local import LocalDetector
 from specimen.detectors.record import (
     ONNX_FILE,

@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from specimen.core.errors import SpecimenError
+from specimen.core.extra import require
 from specimen.core.library import Asset, Library
-from specimen.detectors.extra import require
 from specimen.detectors.interface import Detector
 from specimen.detectors.record import RECORD_FILE, Record
 

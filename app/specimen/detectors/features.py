@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from specimen.core.extra import require
 from specimen.core.geometry import Array
-from specimen.detectors.extra import require
 from specimen.detectors.interface import Probe
 from specimen.detectors.settings import SHORT_NAMES
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from specimen.core.errors import SpecimenError
+from specimen.core.extra import require
 from specimen.core.library import Library, check_name
 from specimen.datasets import Dataset
 from specimen.detectors.catalogue import open_detector, store
-from specimen.detectors.extra import require
 from specimen.detectors.interface import Detector, Progress
 from specimen.detectors.settings import TrainingSettings
 from specimen.detectors.splitting import Example, split_examples

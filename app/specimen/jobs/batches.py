@@ -36,7 +36,13 @@ def draft_batch(plan: Plan, max_images: int) -> Draft:
     order = order_of(plan)
     request = {key: value for key, value in order["request"].items() if key != "rows"}
     files = {_ORDER: io.BytesIO(orjson.dumps(order))}
-    return Draft("cpu", request, shards=len(shards_of(plan)), total=plan.documents, files=files)
+    return Draft(
+        "gpu" if plan.needs_torch else "cpu",
+        request,
+        shards=len(shards_of(plan)),
+        total=plan.documents,
+        files=files,
+    )
 
 
 @dataclass(frozen=True)

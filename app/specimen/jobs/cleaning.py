@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from specimen.jobs.logs import about, log
 from specimen.jobs.queueing import Queues
+from specimen.learned.stored import list_generators
 from specimen.store.database import OUTAGES
 from specimen.store.files import StoreError
 from specimen.store.keys import Caller
@@ -16,9 +17,13 @@ _RETENTION = Caller("(retention)", "operator")
 
 def delete_dataset(store: Store, queues: Queues, owner: str, name: str, caller: Caller) -> None:
     """Its entry goes last, so that a deletion that was cut short can be repeated."""
-    store.library(owner).remove("datasets", name)
+    library = store.library(owner)
+    library.remove("datasets", name)
     for job in store.jobs.using(owner, f"datasets/{name}"):
         queues.delete(job, caller)
+    for generator in list_generators(library):
+        if generator.index.source == f"datasets/{name}":
+            library.remove("generators", generator.asset.name)
     store.datasets.remove(owner, name)
     store.history.record(caller, "delete", f"datasets/{name}", {"owner": owner})
 

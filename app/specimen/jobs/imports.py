@@ -10,8 +10,7 @@ from specimen.attacks import registry
 from specimen.batch.inspection import summary
 from specimen.core.collecting import Added
 from specimen.core.distributions import Strict
-from specimen.core.errors import InputError
-from specimen.core.library import Kind
+from specimen.core.library import LOCAL_OWNER, Kind
 from specimen.jobs.data import Data, Name, find_data, open_data
 from specimen.jobs.task import Draft, Task
 from specimen.store.jobs import Lane
@@ -85,8 +84,7 @@ class TexturesImport(CollectionImport):
     medium: Literal["print", "screen"] = Field(description="What the patches were on")
 
     def draft(self, store: Store, archive: IO[bytes]) -> Draft:
-        if self.name.replace("_", "-") in (*registry.BUILT_IN, *registry.NO_ATTACK):
-            raise InputError(f"'{self.name}' already has a meaning as an attack; choose another name")
+        registry.check_new_name(self.name, "textures", store.library(LOCAL_OWNER))
         return super().draft(store, archive)
 
     def add(self, folder: Path, task: Task) -> Added:

@@ -9,6 +9,7 @@ KINDS = {
     "batches": "batches:BatchTask",
     "imports": "imports:ImportTask",
     "trainings": "trainings:TrainingTask",
+    "learnings": "learnings:LearningTask",
     "scorings": "scorings:ScoringTask",
     "evaluations": "evaluations:EvaluationTask",
     "audits": "evaluations:AuditTask",

@@ -115,7 +115,8 @@ class Runner:
         result: Any = orjson.loads(store.without_paths(orjson.dumps(task.finish()).decode()))
         (private := task.scratch / "private").mkdir()
         for name in task.private:
-            (task.results / name).rename(private / name)
+            if (task.results / name).exists():
+                (task.results / name).rename(private / name)
         files = pack_folder(store.files, task.path(RESULTS), task.results)
         files += pack_folder(store.files, task.path(PRIVATE), private) if task.private else []
         if store.jobs.end(job, "done", result=result, files=files):

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from specimen.core.library import Library
 from specimen.store.jobs import Job, Lane, Output
-from specimen.store.packs import CHUNK
+from specimen.store.packs import CHUNK, open_pack
 from specimen.store.store import Store, job_path
 
 RESULTS, PRIVATE = "results.zip", "private.zip"
@@ -121,6 +121,17 @@ class Task:
                 with path.open("rb") as source, self.store.files.writing(name) as target:
                     shutil.copyfileobj(source, target)
         self._stamps, self._saved = stamps, time.monotonic()
+
+
+def latest(store: Store, job: Job, name: str, pack: str) -> bytes | None:
+    """A file of the job's work, as last saved; or from this pack, once the job is done."""
+    try:
+        if name not in job.files:
+            return store.files.read(job_path(job.id, f"work/{name}"))
+        with open_pack(store.files, job_path(job.id, pack)) as results:
+            return results.read(name)
+    except FileNotFoundError:
+        return None
 
 
 def _stamps(folder: Path) -> dict[Path, tuple[int, int]]:

@@ -3,16 +3,12 @@
 import shutil
 from typing import Any
 
-import orjson
-
 from specimen.batch.profile import PROFILE_FILE, open_profile
 from specimen.core.library import Library
 from specimen.jobs.data import Data, Name, find_data, open_data
-from specimen.jobs.task import RESULTS, Draft, Task
+from specimen.jobs.task import Draft, Task
 from specimen.people.portraits import open_portraits
-from specimen.store.jobs import Job
-from specimen.store.packs import open_pack
-from specimen.store.store import Store, job_path
+from specimen.store.store import Store
 from specimen.template.loading import open_template
 from specimen.tuning.settings import TRIALS_FILE, ConsistencySettings, TuningSettings
 
@@ -72,19 +68,6 @@ class ConsistencyTask(Task):
         asked = dict(self.job.request)
         samples = open_data(self, asked.pop("samples"))
         return self.told(run_consistency(samples, ConsistencySettings(**asked), self.library, self.report))
-
-
-def trials_of(store: Store, job: Job) -> list[dict[str, Any]]:
-    """So far."""
-    try:
-        if TRIALS_FILE in job.files:
-            with open_pack(store.files, job_path(job.id, RESULTS)) as pack:
-                lines = pack.read(TRIALS_FILE)
-        else:
-            lines = store.files.read(job_path(job.id, f"work/{TRIALS_FILE}"))
-    except FileNotFoundError:
-        return []
-    return [orjson.loads(line) for line in lines.splitlines()]
 
 
 def _pinned(detectors: list[str], library: Library) -> list[str]:

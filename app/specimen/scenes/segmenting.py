@@ -25,7 +25,7 @@ class Segmenter:
     def __init__(self, sam: str = SAM, dino: str | None = None) -> None:
         if not installed():
             raise SpecimenError(
-                "Segment Anything needs the ml extra: pip install 'specimen[ml]', or pass --no-refine"
+                "Segment Anything needs the ml extra: pip install '.[ml]', or pass --no-refine"
             )
         self._dino = (
             _load("Grounding DINO", "grounding-dino", "GroundingDinoForObjectDetection", dino)

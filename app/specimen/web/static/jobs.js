@@ -12,6 +12,7 @@ export const KINDS = {
   evaluations: ["Evaluation", evaluationView],
   tunings: ["Tuning", tuningView],
   trainings: ["Training", filesView],
+  learnings: ["Learning", filesView],
   imports: ["Import", filesView],
   audits: ["Audit", filesView],
   comparisons: ["Comparison", filesView],

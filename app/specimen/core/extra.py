@@ -9,4 +9,6 @@ TORCH = ("torch", "timm", "safetensors")
 
 def require(purpose: str, modules: tuple[str, ...] = TORCH) -> None:
     if missing := [name for name in modules if find_spec(name) is None]:
-        raise SpecimenError(f"{purpose} needs {', '.join(missing)}: pip install 'specimen[ml]'")
+        raise SpecimenError(
+            f"{purpose} needs {', '.join(missing)}: in Specimen's folder, pip install '.[ml]'"
+        )

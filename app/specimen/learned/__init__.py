@@ -1,0 +1,1 @@
+"""Generators that are learned from data. Only `settings` and `stored` can be imported without torch."""
