@@ -14,7 +14,9 @@ from specimen.cli import (
     evaluating,
     exporting,
     generating,
+    learning,
     serving,
+    studying,
     templates,
     tuning,
 )

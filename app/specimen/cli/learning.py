@@ -1,7 +1,7 @@
 """`specimen learn` and `specimen generators`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -46,7 +46,10 @@ def learn(
     from specimen.core.library import check_name
     from specimen.learned.settings import LearningSettings
 
-    asked = {key: given[key] for key in LearningSettings.model_fields} | {"kind": kind.lower(), "name": name}
+    asked: dict[str, Any] = {key: given[key] for key in LearningSettings.model_fields} | {
+        "kind": kind.lower(),
+        "name": name,
+    }
     sheet = sheet or Path(f"{check_name(name)}.private.jpg")
     if server:
         remote.refuse(vae=vae)

@@ -26,7 +26,7 @@ def load_vae(name: str) -> Any:
         return AutoencoderKL.from_pretrained(name, use_safetensors=True, low_cpu_mem_usage=False)
     except Exception as error:  # the hub's client, its HTTP library and diffusers each have their own
         raise SpecimenError(
-            f"could not load the VAE {name} ({type(error).__name__}); download it elsewhere, and name its folder"
+            f"could not load the VAE {name} ({type(error).__name__}); fetch it, and name its folder"
         ) from error
 
 
@@ -69,7 +69,7 @@ def pooled(latents: Tensor) -> Tensor:
 
 
 def is_near_copy(latent: Tensor, seen: Tensor) -> bool:
-    """Cards of one design are all alike, so a copy is one that is much nearer to one card than to the next."""
+    """Cards of one design are all alike, so a copy is one much nearer to one card than to the next."""
     distances = (seen - latent).norm(dim=1).sort().values[:_NEIGHBOURS]
     return bool(distances[0] < _NEAR * distances[1:].median())
 

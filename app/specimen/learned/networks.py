@@ -86,7 +86,7 @@ class Critic(nn.Module):  # type: ignore[misc]
 
 def perceived(images: torch.Tensor, blocks: int) -> list[torch.Tensor]:
     """The last maps of VGG16's first blocks."""
-    weights, maps = _vgg(images.device), []
+    weights, maps = _vgg(images.device), list[torch.Tensor]()
     mean, spread = (
         images.new_tensor(v)[:, None, None] for v in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
     )

@@ -109,7 +109,8 @@ def augmentation(
             ]
             sets[f"half, and {name}"] = first + kept + made, made
             tick()
-        wanted, rows, files = embed((i.path for i in attacks_of(test, None)), network), [], {}
+        wanted, rows = embed((i.path for i in attacks_of(test, None)), network), []
+        files: dict[str, Path] = {}
         tested = Dataset(folder, "csv", test)
         for name, (training, compared) in sets.items():
             both = [
@@ -133,7 +134,8 @@ def augmentation(
         row |= {name: getattr(one, name) for name in ("bpcer10", "bpcer20", "bpcer100")}
     remarks = [
         f"Tested on {judged.data.bona_fide} bona fide images and {len(wanted)} attacks, of other people.",
-        f"FID is to the test attacks, by {network_name(network)}; for all of the data, it is the validation attacks'.",
+        f"FID is to the test attacks, by {network_name(network)}.",
+        "For all of the data, it is that of the validation attacks.",
         *(
             ["The data is generated: these are results on simulated attacks."]
             if data.layout == "batch"
@@ -151,7 +153,7 @@ def augmentation(
 
 
 def _divided(items: Sequence[Item], seed: int) -> dict[str, list[Item]]:
-    """By person: the two halves for training, validation and test. The data's own splits hold, if it has all."""
+    """By person: the two halves for training, validation and test. The data's own three splits hold."""
     own = {item.split for item in items} == {"train", "validation", "test"}
     names = ("first", "second") if own else ("first", "second", "validation", "test")
     classes: dict[str, set[str]] = {}

@@ -202,7 +202,10 @@ class Reader:
         if item.label != "attack":
             return ()
         kinds = [(kind, BUILT_IN.get(kind)) for kind in item.attack.split("+")]
-        if all(isinstance(attack, Tampering) or (attack and view in attack.views) for _, attack in kinds):
+        if all(
+            isinstance(attack, Tampering) or (isinstance(attack, Presentation) and view in attack.views)
+            for _, attack in kinds
+        ):
             known = tuple(kind for kind, _ in kinds)
         else:
             known = ("inpaint-rewrite",)
