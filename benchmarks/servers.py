@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 import psutil
 
-PATIENCE = 240
+PATIENCE = 150
 PROGRAMS = ("initdb", "postgres", "weed")
 _CREDENTIALS = {"key": "specimen", "secret": "only-for-tests"}
 

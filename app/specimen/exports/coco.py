@@ -19,7 +19,7 @@ def coco(source: Source) -> Iterator[File]:
     for split in source.splits:
         yield f"annotations/instances_{split}.json", _instances(source, split)
         for entry in source.entries(split):
-            yield source.copy(entry.path(), entry.path())
+            yield source.copy(entry.path(), f"{split}/{entry.name}")
 
 
 def _instances(source: Source, split: str) -> Iterator[bytes]:
@@ -32,9 +32,7 @@ def _instances(source: Source, split: str) -> Iterator[bytes]:
         for image_id, entry in enumerate(source.entries(split), 1):
             notes = source.annotation(entry)
             size = {key: notes[key] for key in ("width", "height")}
-            images.append(
-                orjson.dumps(entry.labels | size | {"id": image_id, "file_name": entry.row["file_name"]})
-            )
+            images.append(orjson.dumps(entry.labels | size | {"id": image_id, "file_name": entry.name}))
             for name, quad, attributes in _regions(notes):
                 corners = np.array(quad, np.float32)
                 box = bounds(corners).intersection(Box(0, 0, notes["width"], notes["height"]))

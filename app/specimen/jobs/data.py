@@ -9,6 +9,7 @@ from typing import IO, Annotated
 
 from pydantic import Field
 
+from specimen.batch.folder import MANIFEST
 from specimen.core.errors import InputError, hint
 from specimen.core.library import NAME, check_name
 from specimen.datasets import Dataset, read_dataset
@@ -43,8 +44,9 @@ def add_dataset(store: Store, owner: str, name: str, archive: IO[bytes]) -> Uplo
     library = store.library(owner)
     with store.scratch.folder() as scratch:
         unpack_upload(archive, folder := scratch / "upload", store.settings)
-        if not class_named(content_of(folder).name):  # a folder named `real` is a label
-            folder = content_of(folder)
+        inner = content_of(folder)
+        if not class_named(inner.name) or (inner / MANIFEST).is_file():  # a folder named `real` is a label
+            folder = inner
         dataset = read_dataset(folder)
         summary = {
             "layout": dataset.layout,

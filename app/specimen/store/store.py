@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import specimen
 from specimen.core.library import LOCAL_OWNER, Library, bundled
 from specimen.core.settings import ServiceSettings, service_settings
 from specimen.store.database import Database
@@ -67,7 +66,7 @@ def open_store() -> Iterator[Store]:
 
 
 def _path_pattern(home: Path) -> re.Pattern[str]:
-    roots = (home, Path(specimen.__file__).parent, bundled("templates").parent)
+    roots = (home, Path(__file__).parents[1], bundled("templates").parent)
     part = r"[/\\][\w-]+"
     inner = rf"[/\\](scratch|(cache[/\\])?library){part}{part}"
     return re.compile(rf"(?<![\w/.-])({'|'.join(re.escape(str(r)) for r in roots)})({inner})?(?![\w-])[/\\]?")

@@ -1,0 +1,74 @@
+"""Each study, at its smallest."""
+
+import numpy as np
+import pytest
+
+import specimen
+from specimen import studies
+from specimen.batch.profile import Profile, store_profile
+
+pytest.importorskip("torch")
+
+
+def batch(folder, **request):
+    return specimen.read_dataset(specimen.generate(folder, request, workers=1).folder)
+
+
+def test_consistency(library, tmp_path):
+    rows = [
+        {"attack": "none", "flat.brightness": 1},
+        {"attack": "crop-replace", "flat.brightness": 1, "file.quality": 30},
+    ]
+    samples, check = (batch(tmp_path / str(seed), rows=rows, seed=seed) for seed in (1, 2))
+
+    def blocky(pixels):
+        steps = np.abs(np.diff(pixels[..., 1].astype(int))).mean(axis=0)
+        return float(steps[7::8].mean() / steps.mean() > 1.15)
+
+    guide = specimen.from_callable(blocky, name="blocky", higher_means="attack")
+    asked = {"sizes": [2], "weights": [5], "seeds": 1, "trials": 2, "cyclegan_steps": 2}
+    study = studies.consistency(samples, check, "utopia-id", guide, **asked)
+    found = {row["method"]: row["consistency blocky"] for row in study.rows}
+    assert len(found) == 7 and (found["untuned"], found["JPEG tables only"], found["guided"]) == (0.5, 1, 1)
+    with pytest.raises(specimen.InputError, match="share a person"):
+        studies.consistency(samples, samples, "utopia-id", guide)
+
+
+def test_utility(library, tmp_path):
+    artifacts = {"attack": {"file.template.quality": 20}, "bona_fide": {"file.template.quality": 95}}
+    store_profile(Profile(template="utopia-id", artifacts=artifacts), "ours", library)
+    target = batch(
+        tmp_path / "target",
+        count=12,
+        seed=9,
+        profile="ours",
+        match_artifacts=True,
+        attacks={"crop-replace": 0.5},
+    )
+    study = studies.utility(target, "ours", ["test_resnet"], count=20, pretrained=False)
+    assert [(row["compression"], row["documents"]) for row in study.rows] == [
+        (compression, documents)
+        for compression in ("as published", "equalised")
+        for documents in ("untuned", "tuned")
+    ]
+    assert study.rows[1]["auc"] > max(0.7, study.rows[0]["auc"]) and "0.500" in study.markdown()
+
+
+def test_augmentation(library, tmp_path):
+    grey = {"scan.page": "card", "scan.dpi": 150, "print.colour_mode": "grey"}
+    data = batch(
+        tmp_path / "data", count=8, views=["scan"], attacks={"print": 1}, paired=True, parameters=grey
+    )
+    study = studies.augmentation(
+        data,
+        ["print", "cut"],
+        learning={"preset": "small", "steps": 2, "filters": 8},
+        detector={"arch": "resnet18", "size": 64, "cover": False},
+        network="resnet18",
+        report=tmp_path / "report.html",
+    )
+    rows = {row["trained on"]: row for row in study.rows}
+    assert [row["images"] for row in rows.values()] == [4, 8, 8, 8]
+    assert rows["all of it"]["eer"] == 0 and rows["all of it"]["fid"] < rows["half, and cut"]["fid"]
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "simulated attacks" in page and "image/svg" in page and "image/jpeg" not in page
