@@ -16,7 +16,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/core
+bench: .venv/dev
 	$(BIN)/python -m benchmarks
 
 docs: .venv/core  ## The pages that are made by commands

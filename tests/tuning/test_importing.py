@@ -71,7 +71,7 @@ def test_no_identifying_value_is_stored_or_generated(imported):
 def test_samples_without_boxes_are_refused(tmp_path):
     for number, image in enumerate(specimen.images(count=2)):
         (tmp_path / f"{number}.jpg").write_bytes(image.data)
-    with pytest.raises(specimen.InputError, match="VIA|boxes"):
+    with pytest.raises(specimen.InputError, match="VIA 2 or COCO"):
         specimen.import_template(specimen.read_dataset(tmp_path), "none", specimen.Library())
 
 

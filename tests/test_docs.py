@@ -1,0 +1,58 @@
+"""The docs' commands run, their links lead somewhere, and generated pages are current."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from specimen.batch.reference import reference_page
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+SHOWS = {
+    "vendors": "best first",
+    "fairness": "template",
+    "own-document": "20 images of 20 documents",
+    "recovery": "PT Serif",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda path: path.stem)
+def test_a_guide_runs(guide, program, library, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    command = [program("bash"), "-e", "-o", "pipefail", "-c", "\n".join(blocks(guide, "sh"))]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert SHOWS[guide.stem] in done.stdout
+
+
+def test_the_first_python_example_runs(library, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    subprocess.run([sys.executable, "-c", blocks(ROOT / "docs/python.md", "python")[0]], check=True)
+    assert (tmp_path / "report.html").is_file()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
+def test_links(page):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text("utf-8"))
+    ):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+def test_the_parameter_reference_is_current():
+    assert (ROOT / "docs/parameters.md").read_text("utf-8").strip() == reference_page().strip(), (
+        "run make docs"
+    )
