@@ -28,7 +28,7 @@ def cells(data, name="people.csv"):
     [
         CLEAN.encode(),
         CLEAN.encode("utf-8-sig"),
-        CLEAN.replace("\n", "\n,yyyy-mm-dd,(digits)\n", 1).encode(),
+        CLEAN.replace("\n", "\n-,yyyy-mm-dd,(digits)\n", 1).encode(),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
         CLEAN.replace(",", ";").encode(),

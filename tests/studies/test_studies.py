@@ -30,7 +30,7 @@ def test_consistency(library, tmp_path):
     study = studies.consistency(samples, check, "utopia-id", guide, **asked)
     found = {row["method"]: row["consistency blocky"] for row in study.rows}
     assert len(found) == 7 and (found["untuned"], found["JPEG tables only"], found["guided"]) == (0.5, 1, 1)
-    with pytest.raises(specimen.InputError, match="share a person"):
+    with pytest.raises(specimen.InputError, match="in the check set too"):
         studies.consistency(samples, samples, "utopia-id", guide)
 
 

@@ -24,7 +24,9 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 500
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson"})
 _HEADER_WITHIN = 40
-_UNIT = re.compile(r"[(\[].{0,30}[)\]]|cm|mm|kg|years?|(dd|mm|yyyy)([-./ ]?(dd|mm|yyyy)){2}", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[(\[].{0,30}[)\]]|[-–]|cm|mm|kg|years?|(dd|mm|yyyy)([-./ ]?(dd|mm|yyyy)){2}", re.IGNORECASE
+)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _OPEN_QUOTE = "\0a quotation mark opens here and swallows the next rows; close it or remove it"

@@ -200,3 +200,4 @@ def _write_sheet(path: Path, rows: Iterable[Sequence[Array]]) -> None:
         pixels = np.vstack([np.hstack([with_legend(card, size) for card in row]) for row in shown])
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, encode_jpeg(pixels, 92, "4:4:4"))
+        path.chmod(0o600)

@@ -52,8 +52,11 @@ def consistency(
     progress: Progress | None = None,
 ) -> Study:
     """Hyperband, the other `weights` and CycleGAN are tried at the middle size. Twins match artifacts."""
-    if set(map(person_of, samples.items)) & set(map(person_of, check.items)):
-        raise InputError("the samples and the check set share a person; the figures would flatter")
+    checked = set(map(person_of, check.items))
+    others = [item for item in samples.items if person_of(item) not in checked]
+    if not others:
+        raise InputError("every sample's person is in the check set too; the figures would flatter")
+    shared, samples = len(samples.items) - len(others), replace(samples, items=others)
     library = Library()
     design, judges = open_template(template, library), opened([guide, *detectors], library)
     if remote := [one.name for one in judges if one.remote]:
@@ -78,6 +81,7 @@ def consistency(
                 tick()
     own = ", ".join(f"{name} {value:.3f}" for name, value in found.accuracy.items() if value is not None)
     remarks = [f"On {len(held)} images. The detectors' own accuracy on them: {own}."]
+    remarks += [f"Samples left out, since their people are in the check set: {shared}."] * bool(shared)
     return Study(
         keys=["method", "samples"], rows=sorted(rows, key=lambda row: row["samples"]), remarks=remarks
     )
