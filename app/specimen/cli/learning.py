@@ -28,6 +28,7 @@ def learn(
     blocks: Annotated[Number, typer.Option(help="Residual blocks.")] = None,
     residual: Annotated[bool | None, typer.Option(help="GANs: learn a change to the input.")] = None,
     perceptual: Annotated[bool | None, typer.Option(help="pix2pixhd: add the VGG loss.")] = None,
+    identity: Annotated[float | None, typer.Option(help="cyclegan: the identity loss's weight.")] = None,
     batch_size: Annotated[Number, typer.Option(help="Cards in each step.")] = None,
     learning_rate: Annotated[float | None, typer.Option(help="The optimiser's step size.")] = None,
     seed: Annotated[

@@ -90,8 +90,10 @@ class CycleGan(Gan):
             ((source, target, there, back), (target, source, back, there))
         ):
             made = forth(start)
-            cycle, identity = functional.l1_loss(home(made), start), functional.l1_loss(forth(goal), goal)
-            loss = loss + self.doubt(self.critics[way](made)[-1], True) + 10 * cycle + 5 * identity
+            loss = loss + self.doubt(self.critics[way](made)[-1], True)
+            loss = loss + 10 * functional.l1_loss(home(made), start)
+            if self.settings.identity:
+                loss = loss + self.settings.identity * functional.l1_loss(forth(goal), goal)
             shown.append((goal, torch.stack([self._swapped(way, image) for image in made.detach()])))
         return loss, shown
 

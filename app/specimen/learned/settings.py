@@ -9,6 +9,7 @@ from specimen.core.distributions import Strict
 Kind = Literal["pix2pix", "pix2pixhd", "cyclegan", "cut", "diffusion"]
 PAIRED = ("pix2pix", "pix2pixhd")
 VAE = "stabilityai/sd-vae-ft-mse"
+_OWN_KEYS = {"pix2pixhd": "perceptual", "cyclegan": "identity"}
 _GAN = {"size": 728, "batch_size": 1, "learning_rate": 2e-4}
 _PRESETS: dict[tuple[bool, str], dict[str, Any]] = {
     (False, "paper"): _GAN | {"epochs": 200, "crop": 224, "filters": 64, "blocks": 9, "residual": False},
@@ -50,6 +51,7 @@ class LearningSettings(Strict):
     blocks: int | None = Field(None, ge=1, le=16, description="Residual blocks; for diffusion, at each scale")
     residual: bool | None = Field(None, description="GANs: learn a change to the input, not a whole image")
     perceptual: bool | None = Field(None, description="pix2pixhd: add the VGG loss; the paper preset does")
+    identity: float | None = Field(None, ge=0, le=100, description="cyclegan: the identity loss's weight")
     batch_size: int | None = Field(None, ge=1, le=256)
     learning_rate: float | None = Field(None, gt=0, le=1)
     seed: int = Field(0, ge=0, lt=2**63)
@@ -57,7 +59,7 @@ class LearningSettings(Strict):
     @model_validator(mode="after")
     def _nothing_is_ignored(self) -> Self:
         unused = ("attack", "crop", "residual") if self.kind == "diffusion" else ()
-        for key in (*unused, *(() if self.kind == "pix2pixhd" else ("perceptual",))):
+        for key in (*unused, *(key for kind, key in _OWN_KEYS.items() if kind != self.kind)):
             if getattr(self, key) is not None:
                 raise ValueError(f"{self.kind} has no use for {key}")
         if self.epochs and self.steps:
@@ -68,6 +70,8 @@ class LearningSettings(Strict):
         defaults = _PRESETS[self.kind == "diffusion", self.preset].copy()
         if self.epochs or self.steps:
             defaults |= {"epochs": None, "steps": None}
+        if self.kind == "cyclegan":  # a residual generator needs nothing to keep it near its input
+            defaults["identity"] = 5 if self.preset == "paper" else 0
         if self.kind == "pix2pixhd":
             defaults["perceptual"] = self.preset == "paper"
         return self.model_copy(update={k: v for k, v in defaults.items() if getattr(self, k) is None})

@@ -165,6 +165,7 @@ def _adapted(twins: Twins, samples: Sequence[Sample], fit: Fit, steps: int, seed
         ]
     settings: dict[str, Any] = {
         "preset": "small",
+        "identity": 5,
         "steps": steps,
         "size": min(max(twins.template.size), 2048),
         "seed": seed,
