@@ -12,12 +12,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
 import cv2
+import psutil
 from benchmarks.servers import ended, laptop, submit
 
 import specimen
@@ -49,12 +52,20 @@ def timed(
 
 
 def command(*arguments: object) -> float:
-    """Runs it, and gives its peak memory in MB."""
+    """Runs it, and gives the most memory that one of its processes was seen with, in MB."""
     line = [sys.executable, "-m", "specimen", *map(str, arguments)]
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, line
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    sizes, over = [0], threading.Event()
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            while not over.wait(0.25):
+                sizes.extend(one.memory_info().rss for one in (process, *process.children()))
+
+    with psutil.Popen(line, stdout=subprocess.DEVNULL) as process:
+        threading.Thread(target=watch).start()
+    over.set()
+    assert process.returncode == 0, line
+    return max(sizes) / 1e6
 
 
 def line(*cells: object) -> None:
@@ -85,13 +96,17 @@ class Bench:
         return time.perf_counter() - start, memory
 
     def by_library(self, request: dict[str, object]) -> tuple[float, float]:
-        """CPU seconds and units for each image: the medians of five parts, each beside its own unit."""
+        """CPU seconds and units for each image, from the first shard to the last: medians of five batches."""
         count, parts = max(SMALL, int(request["count"]) // 5), []
         specimen.generate(self.fresh(), request, count=count, workers=1)  # assets load once
         for part in range(1, 6):
-            out, unit, start = self.fresh(), self.unit(), time.process_time()
-            specimen.generate(out, request, count=count, seed=SEED + part, workers=1)
-            each = (time.process_time() - start) / count
+            unit, marks = self.unit(), []
+
+            def mark(done: int, _: int, marks: list[tuple[float, int]] = marks) -> None:
+                marks.append((time.process_time(), done))
+
+            specimen.generate(self.fresh(), request, count=count, seed=SEED + part, workers=1, progress=mark)
+            each = (marks[-1][0] - marks[0][0]) / (marks[-1][1] - marks[0][1])
             parts.append((each, 2 * each / (unit + self.unit())))
         return tuple(map(median, zip(*parts, strict=True)))
 
@@ -133,7 +148,7 @@ class Bench:
 
     def scaling(self) -> None:
         line("Cards", "Workers", "Seconds", "Peak MB")
-        for count, workers in ((1000, 1), (6000, 1), (6000, 2)):
+        for count, workers in ((1000, 1), (5000, 1), (5000, 2)):
             request = {"count": round(count * self.scale), "seed": SEED}
             line(request["count"], workers, *self.by_command(request, workers))
         line("Every view and 10 templates", 1, *self.by_command(self._everything(), 1))

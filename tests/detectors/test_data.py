@@ -18,8 +18,9 @@ from specimen.detectors import (
     score_items,
     write_scores,
 )
+from specimen.detectors.covering import covered
 from specimen.detectors.preprocessing import over_image, prepare
-from specimen.detectors.splitting import split_examples
+from specimen.detectors.splitting import Example, split_examples, with_covered
 
 PLAIN = {"mean": (0, 0, 0), "std": (1, 1, 1)}
 NOISE = np.random.default_rng(0).integers(1, 256, (64, 96, 3), np.uint8)
@@ -109,3 +110,14 @@ def test_a_table_of_labels_is_not_overwritten(cards):
     with pytest.raises(InputError, match="not a scores file"):
         write_scores(labels, cards, detector, score_items(detector, cards.items))
     assert labels.read_text().startswith("file_name,label,subject")
+
+
+def test_covered_copies_differ_only_on_the_document_and_keep_their_class():
+    pixels = np.random.default_rng(0).integers(0, 256, (300, 400, 3), np.uint8)
+    card = Box(50, 60, 200, 120)
+    copy = covered(pixels, card.quad, np.random.default_rng(1))
+    assert 0 < (copy != pixels)[card.slices].mean() < 0.7
+    copy[card.slices] = pixels[card.slices]
+    assert np.array_equal(copy, pixels)
+    examples = with_covered([Example(None, bool(n % 2), bytes([n])) for n in range(4)], 100)
+    assert len({one.digest for one in examples}) == 16 and sum(one.attack for one in examples) == 8

@@ -17,7 +17,10 @@ def contact_sheet(files: Sequence[bytes], row_height: int = 250) -> Array:
     places, x, y = [], _GAP, _GAP
     for file in files:
         image = Image.open(io.BytesIO(file))
-        image.thumbnail((_WIDTH // 2, row_height), reducing_gap=1.0)
+        # With the true width, so that a JPEG is decoded no larger than it is needed.
+        image.thumbnail(
+            (min(_WIDTH // 2, -(-image.width * row_height // image.height)), row_height), reducing_gap=1.0
+        )
         if x + image.width + _GAP > _WIDTH:
             x, y = _GAP, y + row_height + _GAP
         places.append((image, x, y))

@@ -15,14 +15,18 @@ from specimen.capture.subject import Picture, Subject, magnification
 from specimen.core.geometry import (
     Array,
     Box,
+    bounds,
     frame,
     project,
     scaling,
+    translation,
     warp,
 )
 from specimen.core.pixels import resized
 from specimen.core.randomness import stream
 from specimen.scenes import Photo, Surface
+
+_MOST_TILES = 12
 
 
 def photograph(subject: Subject, backdrop: Surface | Photo, settings: MobileParameters, seed: int) -> Picture:
@@ -41,15 +45,9 @@ def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParam
     size = settings.width, settings.height
     pose = aim(subject, settings)
     if isinstance(backdrop, Surface):
-        pixels, tint, sheen = _table(backdrop, pose), np.array(backdrop.gain), backdrop.gloss
+        pixels, sheen = _table(backdrop, pose), backdrop.gloss
     else:
-        pixels, tint, sheen = (
-            cropped(backdrop.pixels, size, np.array(frame(backdrop.pixels).size) / 2)[0],
-            np.ones(3),
-            0,
-        )
-    if (tint != 1).any():
-        cv2.transform(pixels, np.diag(tint), dst=pixels)
+        pixels, sheen = cropped(backdrop.pixels, size, np.array(frame(backdrop.pixels).size) / 2)[0], 0
     hidden = arrange(pixels, subject, pose, settings, seed)
     gain = illumination(pose, settings, sheen, stream(seed, "light"))
     if subject.display:  # a screen makes its own light, and the phone meters on that
@@ -78,4 +76,15 @@ def _table(surface: Surface, pose: Pose) -> Array:
     # Warping costs ten times as much as enlarging, so it makes no more pixels than the texture has.
     width, height = (round(side * min(1, 1.1 / scale)) for side in pose.size)
     to_small = scaling(width / pose.size[0], height / pose.size[1]) @ to_photo
-    return resized(warp(texture, to_small, Box(0, 0, width, height), cv2.BORDER_WRAP), pose.size)
+    small = _tiled(texture, to_small, Box(0, 0, width, height))
+    return resized(cv2.transform(small, np.diag(surface.gain)), pose.size)
+
+
+def _tiled(texture: Array, homography: Array, region: Box) -> Array:
+    """OpenCV wraps around five times slower than it warps, so the tiles in view are laid out first."""
+    corners = np.c_[region.quad, np.ones(4)] @ np.linalg.inv(homography).T
+    tiles = bounds(np.vstack([corners[:, :2] / corners[:, 2:] + by for by in (-1, 1)]) / frame(texture).size)
+    if np.ptp(np.sign(corners[:, 2])) or tiles.width * tiles.height > _MOST_TILES:  # towards the horizon
+        return warp(texture, homography, region, cv2.BORDER_WRAP)
+    start = translation(*np.multiply((tiles.x, tiles.y), frame(texture).size))
+    return warp(cv2.repeat(texture, tiles.height, tiles.width), homography @ start, region)
