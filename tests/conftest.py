@@ -14,6 +14,9 @@ from specimen.core.library import Library
 settings.register_profile("specimen", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("specimen")
 cv2.setNumThreads(1)
+# For pytest's workers and all that they start: there is one for each core already.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 ROOT = Path(__file__).parents[1]
 

@@ -94,7 +94,7 @@ def test_trainings_share_the_features_in_a_work_folder(cards, library, tmp_path)
             lambda done, _, s=steps: s.append(done),
         )
         firsts.append(steps[0])
-    assert firsts == [0, len(cards.items), 0]
+    assert firsts == [0, 4 * len(cards.items), 0]  # each image has three covered copies
 
 
 @pytest.mark.parametrize("way", ["frozen", "transformer"])

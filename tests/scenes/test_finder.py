@@ -68,7 +68,7 @@ def test_an_outline_from_a_model_cannot_overrule_the_edges():
 def test_refining_without_the_extra_says_what_to_install(tmp_path, library, monkeypatch):
     monkeypatch.setattr(segmenting, "find_spec", lambda _: None)
     save(tmp_path / "in/a.jpg", photo(0, "walnut")[0])
-    with pytest.raises(SpecimenError, match=r"specimen\[ml\]"):
+    with pytest.raises(SpecimenError, match=r"\.\[ml\]"):
         add_scenes(tmp_path / "in", "mine", library, refine=True)
     assert add_scenes(tmp_path / "in", "mine", library).added == 1
 

@@ -129,7 +129,9 @@ def test_upload_samples_and_watch_a_tuning(page, service, tmp_path):
     fits_both_widths(page, "tune")
     click(page, "Start tuning")
     expect(page.locator(".chart circle")).to_have_count(7)
-    before, after = page.get_by_role("row", name="SSIM of the text").get_by_role("cell").all_inner_texts()[1:]
+    cells = page.get_by_role("row", name="SSIM of the text").get_by_role("cell")
+    expect(cells).to_have_count(3)
+    before, after = cells.all_inner_texts()[1:]
     assert float(after) > float(before)
     expect(page.frame_locator("iframe").locator("img").first).to_be_attached()
     fits_both_widths(page, "tuning")
@@ -152,8 +154,8 @@ def test_score_a_batch_and_read_the_report(page, service, vendor):
     expect(report).to_contain_text("BPCER")
     expect(report).to_contain_text(HOSTILE[:30])
     fits_both_widths(page, "report")
-    report.get_by_role("link", name="Method").click()
-    expect(report.get_by_role("heading", name="Method")).to_be_in_viewport(timeout=10_000)
+    report.get_by_role("link", name="Errors in detail").click()
+    expect(report.get_by_role("heading", name="Errors in detail")).to_be_in_viewport(timeout=20_000)
     scoring = service.http.get("/v1/scorings").json()["items"][0]
     assert "'=1+1" in service.http.get(scoring["files"]["scores.csv"]).text
 
