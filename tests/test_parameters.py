@@ -85,8 +85,9 @@ def legibility(images):
         pixels = image.pixels
         for legend in image.annotation["legends"]:
             if legend["visible_share"] > 0.95:
-                lines.append(rectified(pixels, legend["quad"]))
-                wanted.append((number, legend["text"]))
+                line = rectified(pixels, legend["quad"])
+                lines += [line, cv2.GaussianBlur(line, (0, 0), 1.5)]  # an eye looks past a screen's grid
+                wanted += [(number, legend["text"])] * 2
     best = [0.0] * len(images)
     for (number, text), read in zip(wanted, read_lines(lines), strict=True):
         letters = (re.sub("[^A-Z]", "", one.upper()) for one in (text, read))

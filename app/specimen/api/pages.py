@@ -14,8 +14,7 @@ from specimen.core.distributions import Strict
 
 router = APIRouter(prefix="/v1", tags=["service"])
 _HEADERS = {
-    # Reports are shown in frames that inherit this, and have their styles and pictures inline.
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-src blob:; "
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; "
     "style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",

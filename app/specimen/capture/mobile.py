@@ -51,7 +51,7 @@ def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParam
     hidden = arrange(pixels, subject, pose, settings, seed)
     gain = illumination(pose, settings, sheen, stream(seed, "light"))
     if subject.display:  # a screen makes its own light, and the phone meters on that
-        gain = 0.35 * gain + 0.65 * min(1, max(0.95, settings.exposure + 0.08))
+        gain = 0.35 * gain + 0.65 * min(1, max(0.8, settings.exposure + 0.08))
     sensor.expose(pixels, gain, settings.colour_noise, stream(seed, "colour noise"))
     reflect(pixels, subject, pose, settings, seed)
     defocus, motion, noise = legible(

@@ -40,10 +40,12 @@ export async function objectUrl(path, options) {
   return url;
 }
 
-// By the browser itself, so that an archive of any size goes straight to disk.
+// An address that the browser can get by itself, without the key.
+export const link = async (path) => (await post("/v1/links", { path })).url;
+
+// Straight to disk, whatever its size.
 export async function download(path, name = "") {
-  const link = document.createElement("a");
-  Object.assign(link, { href: (await post("/v1/links", { path })).url, download: name }).click();
+  Object.assign(document.createElement("a"), { href: await link(path), download: name }).click();
 }
 
 export const isLive = (job) => job.state === "queued" || job.state === "running";

@@ -1,14 +1,14 @@
 // What a finished job shows. Each view gives a function that takes the job's status.
 
-import { download, objectUrl, post } from "./api.js";
+import { download, link, post } from "./api.js";
 import { action, go, h, panel, put, row, table } from "./dom.js";
 
 export const fileButtons = (job, box) =>
   Object.entries(job.files).map(([name, path]) => action(`↓ ${name}`, box, () => download(path, name)));
 
 // The frame has no scripts, and no access to this page or its key.
-export async function report(path, signal) {
-  return h("iframe", { sandbox: "", title: "Report", src: await objectUrl(path, { signal }) });
+export async function report(path) {
+  return h("iframe", { sandbox: "", title: "Report", src: await link(path) });
 }
 
 export const filesView = (body, { box }) => (job) =>
@@ -22,5 +22,5 @@ export const scoringView = (body, { box }) => (job) => {
   }
 };
 
-export const evaluationView = (body, { path, signal, box }) => async (job) =>
-  job.result && put(body, row(fileButtons(job, box)), await report(`${path}/report`, signal));
+export const evaluationView = (body, { path, box }) => async (job) =>
+  job.result && put(body, row(fileButtons(job, box)), await report(`${path}/report`));

@@ -54,7 +54,7 @@ export function tuningView(body, { path, signal, box }) {
     const { trials } = await get(`${path}/trials`, signal);
     const whole = trials.filter((trial) => trial.objective !== null && trial.samples === trials[0].samples);
     put(search, whole.length ? chart(whole) : aside(job.result ? "There was nothing to search for." : "Fonts, positions and compression are measured first."));
-    if (job.result) put(outcome, panel(`Profile ${job.result.profile}`, figures(job.result), row(fileButtons(job, box))), await report(`${path}/report`, signal));
+    if (job.result) put(outcome, panel(`Profile ${job.result.profile}`, figures(job.result), row(fileButtons(job, box))), await report(`${path}/report`));
   };
 }
 
