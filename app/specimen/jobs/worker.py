@@ -36,6 +36,8 @@ def run_worker(settings: ServiceSettings, lane: Lane, id: str, ready: Connection
     """The body of a supervised process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor passes it on as SIGTERM
     prepare_process()
+    if hasattr(os, "nice"):  # where it shares a machine with the API, requests go first
+        os.nice(5)
     end_with_parent()
     set_up_logs(settings.log_level, worker=id)
     try:

@@ -1,6 +1,5 @@
-"""Makes a template from annotated samples, and brings samples into a template's frame."""
+"""Makes a template from annotated samples."""
 
 from specimen.tuning.importing.importer import import_template
-from specimen.tuning.importing.matching import Aligned, align_sample
 
-__all__ = ["Aligned", "align_sample", "import_template"]
+__all__ = ["import_template"]
