@@ -75,11 +75,10 @@ def gans(kinds: list[str], folder: Path, steps: int | None, sheets: Path | None)
 def diffusion(folder: Path, steps: int | None, sheets: Path | None, drawn: int = 16) -> None:
     from specimen.learned import loop
     from specimen.learned.diffusion import DiffusionLearner, load_vae
-    from specimen.learned.settings import VAE
+    from specimen.learned.settings import VAE, LearningSettings
     from specimen.learned.stored import working_size
-    from specimen.learning.training import read_settings
 
-    settings = read_settings(kind="diffusion", preset="small", steps=steps)
+    settings = LearningSettings(kind="diffusion", preset="small", steps=steps).filled()
     images = [image.pixels for image in specimen.images(count=64 + 2 * drawn, seed=1)]
     size = working_size(images[0].shape[1::-1], settings)
     cards = [cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) for pixels in images]

@@ -11,7 +11,6 @@ import typer
 from specimen.cli.output import say
 from specimen.core.collecting import Added, Skipped
 from specimen.core.errors import InputError
-from specimen.core.progress import progress_bar
 
 if TYPE_CHECKING:
     from specimen.client import Client, Job
@@ -45,7 +44,7 @@ def run(
             f"{sent[key]} stays on the server as {kept[key].partition('@')[0]} until you delete it.",
             error=True,
         )
-    return job, _waited(job)
+    return job, job.wait()
 
 
 def generate(server: str, request: Mapping[str, Any], metadata: Path | None, out: Path) -> "Job":
@@ -60,7 +59,6 @@ def generate(server: str, request: Mapping[str, Any], metadata: Path | None, out
     mark.write_text(once)
     if job.status().state in ("failed", "cancelled"):
         job.retry()
-    _waited(job)
     job.download(out)
     mark.unlink()
     return job
@@ -87,8 +85,3 @@ def fetch(job: "Job", name: str, path: Path | None, mode: int = 0o666) -> None:
 def refuse(**options: object) -> None:
     if given := [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]:
         raise InputError(f"{', '.join(given)} cannot be used with --server")
-
-
-def _waited(job: "Job") -> dict[str, Any]:
-    with progress_bar(f"Job {job.id}") as progress:
-        return job.wait(progress)

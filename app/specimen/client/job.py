@@ -65,7 +65,7 @@ class Job:
     def wait(self, progress: Callable[[int, int], None] | None = None) -> dict[str, Any]:
         """The result; raises if the job fails. Without `progress`, a terminal shows a bar."""
         told = None
-        with progress_bar("Working") if progress is None else nullcontext(progress) as advance:
+        with progress_bar(f"Job {self.id}") if progress is None else nullcontext(progress) as advance:
             while (status := self.status(0.5)).live:
                 if status.waiting and status.waiting != told:
                     logging.getLogger("specimen").warning("waiting: %s", status.waiting)

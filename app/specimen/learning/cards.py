@@ -61,9 +61,9 @@ def aligned(attack: Array, bona_fide: Array) -> Array | None:
     return laid if _share_alike(laid, bona_fide) >= _LEAST_TILES else None
 
 
-def with_legend(card: Array, size: Size | None = None) -> Array:
-    card = resized(card, size or frame(card).size).copy()
-    width, height = frame(card).size
+def with_legend(card: Array, size: Size) -> Array:
+    card = resized(card, size).copy()
+    width, height = size
     plate = max(8, min(width // 18, height))
     print_legend(card, LONG_TEXT, Box(0, height - plate, width, plate))
     return card

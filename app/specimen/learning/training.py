@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from specimen.attacks.registry import check_new_name
 from specimen.core import stored
-from specimen.core.errors import InputError, SpecimenError, hint, problems_of
+from specimen.core.errors import InputError, SpecimenError, hint
 from specimen.core.extra import require
 from specimen.core.files import write_whole
 from specimen.core.geometry import Array, frame
@@ -22,6 +21,7 @@ from specimen.core.images import encode_jpeg
 from specimen.core.library import Library
 from specimen.core.pixels import resized
 from specimen.core.randomness import stream
+from specimen.core.validating import read_settings
 from specimen.datasets import Dataset, Item, as_dataset
 from specimen.learned.settings import PAIRED, VAE, LearningSettings
 from specimen.learned.stored import (
@@ -62,7 +62,7 @@ def learn(
     """
     library, asked, dataset = (
         library or Library(),
-        read_settings(kind=kind.lower(), **settings),
+        read_settings(LearningSettings, kind=kind.lower(), **settings).filled(),
         as_dataset(data),
     )
     check_new_name(name, "generators", library)
@@ -101,13 +101,6 @@ def learn(
     if not work:
         shutil.rmtree(folder, ignore_errors=True)
     return read_generator(asset)
-
-
-def read_settings(**given: Any) -> Any:
-    try:
-        return LearningSettings(**{key: value for key, value in given.items() if value is not None}).filled()
-    except ValidationError as error:
-        raise InputError("the settings have faults", problems_of(error)) from None
 
 
 def attacks_of(items: Sequence[Item], kind: str | None) -> list[Item]:

@@ -17,6 +17,7 @@ from specimen.core.library import Library
 from specimen.core.pages import PALETTE, render_page
 from specimen.core.pixels import resized
 from specimen.core.randomness import stream
+from specimen.core.validating import read_settings
 from specimen.datasets import Dataset, Item
 from specimen.detectors import TrainingSettings, score_items, train, write_scores
 from specimen.detectors.features import embed, network_name
@@ -25,10 +26,10 @@ from specimen.detectors.settings import GAN_ATTACKS
 from specimen.evaluation import evaluate
 from specimen.evaluation.charts import det_chart
 from specimen.evaluation.distances import fid
-from specimen.learned.settings import Kind
+from specimen.learned.settings import Kind, LearningSettings
 from specimen.learning import learn
 from specimen.learning.cards import card_of
-from specimen.learning.training import attacks_of, read_settings
+from specimen.learning.training import attacks_of
 from specimen.studies.table import Progress, Study, counter
 from specimen.tuning.locating import rectify
 from specimen.tuning.samples import person_of
@@ -74,7 +75,7 @@ def augmentation(
     generators = list(dict.fromkeys(generators)) or [*({attacks[0].attack} & set(simulators)), *GANS]
     for name in generators:
         if name in get_args(Kind):
-            read_settings(kind=name, **learning)
+            read_settings(LearningSettings, kind=name, **learning)
         elif name not in simulators:
             raise InputError(f"'{name[:80]}' is no generator; {hint(name, [*get_args(Kind), *simulators])}")
     settings = checked(

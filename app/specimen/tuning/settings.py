@@ -1,12 +1,11 @@
 """What a user can ask of a tuning, and of a measurement."""
 
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from specimen.batch.request import View
 from specimen.core.distributions import Choice, Scalar, Strict
-from specimen.core.errors import InputError, problems_of
 
 MAX_DETECTORS = 16
 TRIALS_FILE = "trials.jsonl"
@@ -14,7 +13,6 @@ Search = Literal["bayes", "hyperband"]
 Values = Annotated[list[Scalar], Field(max_length=1000)]
 _Weight = Annotated[float, Field(ge=0, le=1e6)]
 _VIEW = "The view of every sample; by default, told from each image"
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class TuningSettings(Strict):
@@ -58,11 +56,3 @@ class ConsistencySettings(Strict):
     portraits: str | None = Field(None, description="For twins' faces; by default, as in the tuning")
     view: View | None = Field(None, description=_VIEW)
     seed: int = Field(0, ge=0, lt=2**32)
-
-
-def read_settings(model: type[Model], **values: Any) -> Model:
-    """None stands for the default."""
-    try:
-        return model.model_validate({key: value for key, value in values.items() if value is not None})
-    except ValidationError as error:
-        raise InputError("the settings have faults", problems_of(error)) from None
