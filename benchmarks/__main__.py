@@ -26,7 +26,7 @@ from benchmarks.servers import ended, laptop, submit
 import specimen
 from specimen.core.images import encode_jpeg
 from specimen.core.process import prepare_process
-from specimen.template.loading import bundled_names
+from specimen.template.catalogue import bundled_names
 
 SMALL, SEED = 10, 20270104
 JOBS = {

@@ -18,9 +18,9 @@ from specimen.core.images import encode_jpeg
 from specimen.core.process import prepare_process
 from specimen.datasets import read_dataset
 from specimen.evaluation.audit import audit
-from specimen.evaluation.audit.auditing import separations
+from specimen.evaluation.audit.auditor import separations
 from specimen.evaluation.audit.survey import survey
-from specimen.evaluation.metrics import measure
+from specimen.evaluation.statistics.metrics import measure
 
 TWO = ("inpaint-rewrite", "crop-replace")
 SIX = (*TWO, "copy-move", "portrait-swap", "portrait-morph", "crafted-template")

@@ -15,14 +15,14 @@ import numpy as np
 from benchmarks.ocr import readings
 
 import specimen
-from specimen.batch.sheet import contact_sheet
+from specimen.batch.contact_sheet import contact_sheet
 from specimen.core.geometry import bounds, frame
 from specimen.core.images import encode_png, read_rgb, write_picture
 from specimen.core.process import prepare_process
 from specimen.detectors import Probe
 from specimen.detectors.features import embed
-from specimen.evaluation.distances import fid
-from specimen.scenes.importing import add_scenes
+from specimen.evaluation.statistics.distances import fid
+from specimen.scenes.intake import add_scenes
 
 
 def close_up(pixels: np.ndarray, quad: object) -> bytes:

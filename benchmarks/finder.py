@@ -16,7 +16,7 @@ import cv2
 from specimen.core.geometry import overlap
 from specimen.core.images import read_rgb
 from specimen.scenes.finder import best_guess
-from specimen.scenes.segmenting import Segmenter
+from specimen.scenes.segment_anything import Segmenter
 from specimen.scenes.sources import Source, read_sources
 
 RIGHT = 0.9  # intersection over union

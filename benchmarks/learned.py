@@ -21,7 +21,7 @@ from specimen.core.images import encode_png
 from specimen.core.process import prepare_process
 from specimen.detectors import Probe
 from specimen.detectors.features import embed
-from specimen.evaluation.distances import fid
+from specimen.evaluation.statistics.distances import fid
 from specimen.learning.cards import aligned, card_of
 from specimen.studies.augmentation import GANS
 
@@ -73,10 +73,10 @@ def gans(kinds: list[str], folder: Path, steps: int | None, sheets: Path | None)
 
 
 def diffusion(folder: Path, steps: int | None, sheets: Path | None, drawn: int = 16) -> None:
-    from specimen.learned import loop
-    from specimen.learned.diffusion import DiffusionLearner, load_vae
-    from specimen.learned.settings import VAE, LearningSettings
-    from specimen.learned.stored import working_size
+    from specimen.generators import loop
+    from specimen.generators.diffusion import DiffusionLearner, load_vae
+    from specimen.generators.settings import VAE, LearningSettings
+    from specimen.generators.stored import working_size
 
     settings = LearningSettings(kind="diffusion", preset="small", steps=steps).filled()
     images = [image.pixels for image in specimen.images(count=64 + 2 * drawn, seed=1)]

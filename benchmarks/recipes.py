@@ -19,7 +19,7 @@ from specimen.core.process import prepare_process
 from specimen.datasets import Dataset, Item, read_dataset
 from specimen.detectors import TrainingSettings, score_items, train
 from specimen.detectors.settings import RECIPES
-from specimen.evaluation.metrics import measure
+from specimen.evaluation.statistics.metrics import measure
 
 ATTACKS = {"print": 0.14, "screen": 0.14, "crop-replace": 0.11, "portrait-swap": 0.11}
 REQUEST = {

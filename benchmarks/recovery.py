@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 import specimen
-from specimen.batch.profile import open_profile
 from specimen.core.distributions import Distribution
 from specimen.core.process import prepare_process
+from specimen.plan.profile import open_profile
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 HIDDEN = {view: EXAMPLES / f"hidden-{view}.json" for view in ("template", "scan", "mobile")}

@@ -9,7 +9,7 @@ import specimen
 from specimen.core.geometry import Array
 from specimen.core.library import Library
 from specimen.people.names import script_of
-from specimen.template.loading import bundled_names, open_template
+from specimen.template.catalogue import bundled_names, open_template
 
 VIEWS = ("template", "scan", "mobile")
 LANGUAGES = {"LATIN": "eng", "GREEK": "ell", "CYRILLIC": "rus", "ARABIC": "ara"}

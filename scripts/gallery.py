@@ -18,7 +18,7 @@ import specimen
 from specimen.attacks.registry import BUILT_IN, Presentation
 from specimen.core.geometry import Box, bounds, frame
 from specimen.core.images import encode_jpeg
-from specimen.template.loading import bundled_names
+from specimen.template.catalogue import bundled_names
 
 _WIDTH, _GAP, _GROUND = 1500, 10, (243, 245, 249)
 _WIDE_PHOTO = {"mobile.width": 1620, "mobile.height": 1080}

@@ -6,10 +6,10 @@ import pytest
 
 from specimen.batch.annotation import annotation, mask_classes
 from specimen.batch.pipeline import shots
-from specimen.batch.planning import make_plan
-from specimen.batch.request import read_request
 from specimen.core.errors import InputError
 from specimen.core.library import Library, bundled
+from specimen.plan.request import read_request
+from specimen.plan.resolve import make_plan
 
 
 def plan_of(**request):

@@ -9,7 +9,7 @@ from scripts.artwork.designs import DESIGNS, draw
 from scripts.artwork.plate import Plate, Type
 from scripts.artwork.sheet import Sheet, read_spec
 
-from specimen.template.loading import bundled_names
+from specimen.template.catalogue import bundled_names
 
 ROOT = Path(__file__).parents[1]
 FONTS, TEMPLATES = ROOT / "fonts", ROOT / "templates"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from specimen.batch.reference import reference_page
+from specimen.plan.reference import reference_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]

@@ -12,9 +12,9 @@ from benchmarks.ocr import read_lines, rectified
 import specimen
 from specimen.attacks.forgery import SAME
 from specimen.attacks.textures import add_textures
-from specimen.batch.stages import STAGES
 from specimen.core.library import Library
-from specimen.template.loading import open_template
+from specimen.plan.stages import STAGES
+from specimen.template.catalogue import open_template
 
 SMALL_SCAN = {"scan.page": "a5", "scan.dpi": 150}
 SMALL_PHOTO = {"mobile.width": 720, "mobile.height": 960}

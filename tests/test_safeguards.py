@@ -13,7 +13,7 @@ import specimen
 from making import edited_template, made, refusal
 from specimen.attacks.registry import BUILT_IN, Tampering
 from specimen.core.geometry import Box
-from specimen.template.loading import bundled_names, open_template, read_template
+from specimen.template.catalogue import bundled_names, open_template, read_template
 
 SOURCE_TYPE = b"http://cv.iptc.org/newscodes/digitalsourcetype/compositeSynthetic"
 ICAO_ONLY = (

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from specimen.batch.interface import Image as Image
     from specimen.batch.interface import generate as generate
     from specimen.batch.interface import images as images
-    from specimen.batch.request import Request as Request
     from specimen.client import Client as Client
     from specimen.core.errors import InputError as InputError
     from specimen.core.errors import SpecimenError as SpecimenError
@@ -22,8 +21,9 @@ if TYPE_CHECKING:
     from specimen.evaluation import evaluate as evaluate
     from specimen.evaluation.audit import audit as audit
     from specimen.exports import export as export
+    from specimen.importer import import_template as import_template
     from specimen.learning import learn as learn
-    from specimen.tuning.importing import import_template as import_template
+    from specimen.plan.request import Request as Request
     from specimen.tuning.interface import consistency as consistency
     from specimen.tuning.interface import tune as tune
 
@@ -32,7 +32,7 @@ _HOMES = {
     "batch.dataset": ("DocumentDataset",),
     "batch.folder": ("Batch",),
     "batch.interface": ("Image", "generate", "images"),
-    "batch.request": ("Request",),
+    "plan.request": ("Request",),
     "client": ("Client",),
     "core.errors": ("InputError", "SpecimenError"),
     "core.library": ("Library",),
@@ -43,7 +43,7 @@ _HOMES = {
     "evaluation.audit": ("audit",),
     "exports": ("export",),
     "learning": ("learn",),
-    "tuning.importing": ("import_template",),
+    "importer": ("import_template",),
     "tuning.interface": ("consistency", "tune"),
 }
 __all__ = sorted(name for names in _HOMES.values() for name in names)

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from specimen.core.geometry import Array, Box, Size
-from specimen.render.shaping import EM, Line, font_of, shape
+from specimen.render.glyphs import EM, Line, font_of, shape
 from specimen.render.text import rasterise
 from specimen.template.fonts import bundled_fonts
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from specimen.core.geometry import Array
-from specimen.people.portraits.drawing.parts import HEIGHT, LIT, WIDTH
+from specimen.people.portraits.illustration.parts import HEIGHT, LIT, WIDTH
 
 ZOOM = 3
 X, Y = np.meshgrid(

@@ -14,7 +14,7 @@ import skin
 import styles
 
 from specimen.core.geometry import Array
-from specimen.people.portraits.drawing.parts import FILE
+from specimen.people.portraits.illustration.parts import FILE
 
 PAINTERS = {"skin": skin, "features": features, "styles": styles, "clothes": clothes}
 

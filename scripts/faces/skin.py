@@ -29,7 +29,7 @@ from scipy.sparse.linalg import spsolve
 
 from specimen.core.geometry import Array
 from specimen.core.randomness import stream
-from specimen.people.portraits.drawing.parts import LIT
+from specimen.people.portraits.illustration.parts import LIT
 
 _SKULL = [(0, 40), (28, 44), (53, 59), (69, 86), (75, 118), (75, 148), (75, 175), (72, 202), (66, 229)]
 _JAW = [(54, 253), (36, 271), (18, 279.5), (0, 281.5)]

@@ -5,7 +5,7 @@ from benchmarks.ocr import TEMPLATES, readings
 
 import specimen
 from making import made
-from specimen.attacks.printing import PrintParameters, printed
+from specimen.attacks.printer import PrintParameters, printed
 from specimen.capture.subject import Subject
 from specimen.core.parameters import sample
 from specimen.core.randomness import stream

@@ -2,7 +2,7 @@ import pytest
 
 import specimen
 from making import refusal
-from specimen.batch.profile import Profile, read_profile, store_profile
+from specimen.plan.profile import Profile, read_profile, store_profile
 
 PROFILE = Profile(
     template="utopia-licence",

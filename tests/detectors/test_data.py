@@ -18,9 +18,9 @@ from specimen.detectors import (
     score_items,
     write_scores,
 )
-from specimen.detectors.covering import covered
-from specimen.detectors.preprocessing import over_image, prepare
-from specimen.detectors.splitting import Example, split_examples, with_covered
+from specimen.detectors.examples import Example, split_examples, with_covered
+from specimen.detectors.occlusion import covered
+from specimen.detectors.transforms import over_image, prepare
 
 PLAIN = {"mean": (0, 0, 0), "std": (1, 1, 1)}
 NOISE = np.random.default_rng(0).integers(1, 256, (64, 96, 3), np.uint8)

@@ -82,7 +82,7 @@ def test_wrong_weights_are_refused(saved, torch, library, tmp_path):
 def test_folding_norms_changes_no_output(torch, arch):
     import timm
 
-    from specimen.detectors.nets.folding import fold_norms
+    from specimen.detectors.nets.norm_fusion import fold_norms
 
     def norms(model):
         return [module for module in model.modules() if isinstance(module, torch.nn.BatchNorm2d)]

@@ -12,7 +12,7 @@ import pytest
 from specimen.core.errors import InputError
 from specimen.detectors import Probe, add_url, list_detectors, open_detector, probe_of, score_items
 from specimen.detectors.http import vendor
-from specimen.detectors.http.pacing import LONGEST_PAUSE, retry_after
+from specimen.detectors.http.rate_limit import LONGEST_PAUSE, retry_after
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ from scipy import linalg
 
 from specimen import InputError
 from specimen.evaluation import compare
-from specimen.evaluation.distances import fid, kid
+from specimen.evaluation.statistics.distances import fid, kid
 
 
 def test_fid_equals_the_textbook_formula():

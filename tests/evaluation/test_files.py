@@ -7,7 +7,7 @@ import pytest
 
 from specimen import InputError
 from specimen.evaluation import evaluate
-from specimen.evaluation.columns import read_sheet
+from specimen.evaluation.scores.columns import read_sheet
 
 LABELS = ["bona_fide", "bona_fide", "attack", "attack"]
 CLEAN = "file_name,label,attack,score\na,bona_fide,none,0.1\nb,bona_fide,none,0.6\nc,attack,print,0.7\n"

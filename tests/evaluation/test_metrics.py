@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from specimen.evaluation import evaluate
-from specimen.evaluation.metrics import choose_threshold, measure
+from specimen.evaluation.statistics.metrics import choose_threshold, measure
 
 TIED = st.integers(0, 4).map(lambda step: step / 4)
 SCORES = st.one_of(TIED, TIED, st.floats(0, 1e6))

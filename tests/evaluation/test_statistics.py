@@ -8,7 +8,7 @@ from scipy import stats
 
 from specimen import InputError
 from specimen.evaluation import evaluate
-from specimen.evaluation.significance import holm, p_each_higher, p_higher
+from specimen.evaluation.statistics.significance import holm, p_each_higher, p_higher
 
 
 def drawn(number, seed=0, apart=2.0):

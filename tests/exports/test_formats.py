@@ -9,7 +9,7 @@ import pytest
 
 import specimen
 from specimen.exports import FORMATS, webdataset
-from specimen.exports.source import Entry
+from specimen.exports.source import ExportFile
 
 REQUEST = {
     "count": 12,
@@ -31,7 +31,7 @@ def batch(tmp_path_factory):
 @pytest.fixture(scope="module")
 def truth(batch):
     """By image name: its entry, bytes and annotation."""
-    entries = (Entry(split, row) for split, row in batch.rows())
+    entries = (ExportFile(split, row) for split, row in batch.rows())
     return {
         e.name: (
             e,

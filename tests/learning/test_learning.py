@@ -13,7 +13,7 @@ import specimen
 from making import made, refusal
 from service.asking import archive_of, upload, zipped
 from specimen.core.geometry import frame, rotation, warp
-from specimen.learned.stored import WEIGHTS_FILE
+from specimen.generators.stored import WEIGHTS_FILE
 from specimen.learning.cards import aligned
 from specimen.studies.augmentation import GANS
 
@@ -98,7 +98,7 @@ def test_diffusion_on_private_images_stays_private(prints, vae, library, tmp_pat
 def test_near_copies_are_dropped(prints, vae, library, monkeypatch):
     import torch
 
-    from specimen.learned import diffusion
+    from specimen.generators import diffusion
 
     seen = torch.randn(30, 100, generator=torch.Generator().manual_seed(0))
     assert diffusion.is_near_copy(seen[3] + 0.3 * seen[-1], seen[:-1])

@@ -16,15 +16,15 @@ def digit(text):
 
 
 def test_the_specimens_of_icao_9303():
-    assert mrz.lines("TD3", "P", "UTO", mrz.Holder(*ANNA, "L898902C3", "ZE184226B")) == [
+    assert mrz.lines("TD3", "P", "UTO", mrz.MrzData(*ANNA, "L898902C3", "ZE184226B")) == [
         "P<UTOERIKSSON<<ANNA<MARIA<<<<<<<<<<<<<<<<<<<",
         "L898902C36UTO7408122F1204159ZE184226B<<<<<10",
     ]
-    assert mrz.lines("TD2", "I", "UTO", mrz.Holder(*ANNA, "D23145890")) == [
+    assert mrz.lines("TD2", "I", "UTO", mrz.MrzData(*ANNA, "D23145890")) == [
         "I<UTOERIKSSON<<ANNA<MARIA<<<<<<<<<<<",
         "D231458907UTO7408122F1204159<<<<<<<6",
     ]
-    assert mrz.lines("TD1", "I", "UTO", mrz.Holder(*ANNA, "D23145890")) == [
+    assert mrz.lines("TD1", "I", "UTO", mrz.MrzData(*ANNA, "D23145890")) == [
         "I<UTOD231458907<<<<<<<<<<<<<<<",
         "7408122F1204159UTO<<<<<<<<<<<6",
         "ERIKSSON<<ANNA<MARIA<<<<<<<<<<",
@@ -57,7 +57,7 @@ numbers = st.text("AB0189", min_size=1, max_size=9)
 
 @given(st.sampled_from(list(mrz.SHAPES)), names, names, st.sampled_from("FMX"), days, days, numbers)
 def test_every_zone_is_well_formed(kind, surname, given_names, sex, birth, expiry, number):
-    lines = mrz.lines(kind, "I", "UTO", mrz.Holder(surname, given_names, sex, birth, expiry, number))
+    lines = mrz.lines(kind, "I", "UTO", mrz.MrzData(surname, given_names, sex, birth, expiry, number))
     rows, columns = mrz.SHAPES[kind]
     assert [bool(re.fullmatch(f"[A-Z0-9<]{{{columns}}}", line)) for line in lines] == [True] * rows
     first, second = lines[:2]
@@ -72,7 +72,7 @@ def test_every_zone_is_well_formed(kind, surname, given_names, sex, birth, expir
 
 
 def test_a_long_number_runs_on_into_the_optional_data():
-    first = mrz.lines("TD1", "I", "UTO", mrz.Holder(*ANNA, "D23145890734"))[0]
+    first = mrz.lines("TD1", "I", "UTO", mrz.MrzData(*ANNA, "D23145890734"))[0]
     assert first == "I<UTOD23145890<7349<<<<<<<<<<<"
     with pytest.raises(ValueError, match="at most 9"):
-        mrz.lines("TD3", "P", "UTO", mrz.Holder(*ANNA, "D23145890734"))
+        mrz.lines("TD3", "P", "UTO", mrz.MrzData(*ANNA, "D23145890734"))

@@ -13,8 +13,8 @@ from specimen.core.images import read_rgba
 from specimen.people.portraits import Portrait, Wish, open_portraits
 from specimen.people.portraits.collection import STORED_SIZE, divide
 from specimen.people.portraits.illustrated import Illustrated
-from specimen.people.portraits.importing import add_portraits, prepare
 from specimen.people.portraits.index import read_index
+from specimen.people.portraits.intake import add_portraits, prepare
 
 FACES = Illustrated()
 FACE = FACES.image("m-35-medium-brown-0000000007", STORED_SIZE)

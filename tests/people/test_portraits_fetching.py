@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from specimen.core.errors import SpecimenError
-from specimen.people.portraits import Portrait, fetching, open_portraits
+from specimen.people.portraits import Portrait, download, open_portraits
 from specimen.people.portraits.illustrated import Illustrated
 from specimen.people.portraits.index import read_index
 from specimen.people.portraits.regions import REGIONS, region_of
@@ -28,7 +28,7 @@ def served(folder):
 @pytest.fixture
 def publisher(tmp_path, monkeypatch):
     """A set of two faces in Faker's layout."""
-    monkeypatch.setattr(fetching, "FACES_OF_EACH_SEX", 1)
+    monkeypatch.setattr(download, "FACES_OF_EACH_SEX", 1)
     for sex, who in (("female", "22-year-old woman from Peru"), ("male", "61-year-old man from Viet Nam")):
         for part in ("512", "metadata"):
             (tmp_path / "set" / sex / part).mkdir(parents=True)
@@ -40,7 +40,7 @@ def publisher(tmp_path, monkeypatch):
 
 def test_sex_age_and_region_come_from_the_prompts(publisher, library):
     with served(publisher) as url:
-        fetching.fetch_faker(library, url=url)
+        download.fetch_faker(library, url=url)
     assert list(open_portraits("faker", library).portraits.values()) == [
         Portrait("female-0", "F", 22, "latin-america-caribbean", None),
         Portrait("male-0", "M", 61, "southeast-asia", None),
@@ -62,7 +62,7 @@ def test_a_failed_download_says_what_it_wanted_and_stores_nothing(publisher, lib
     if content:
         (publisher / file).write_bytes(content)
     with served(publisher) as url, pytest.raises(SpecimenError, match=f"{url}/{file} .*{reason}"):
-        fetching.fetch_faker(library, url=url)
+        download.fetch_faker(library, url=url)
     assert library.names("portraits") == [] and not any((library.home / "staging").iterdir())
 
 
@@ -70,9 +70,9 @@ def test_the_publishers_own_files(outside_data, library, monkeypatch):
     folder = outside_data / "faker-portraits"
     entries = read_index(folder)
     assert len(entries) == 200 and {entry.portrait.group for entry in entries} == REGIONS.keys()
-    monkeypatch.setattr(fetching, "FACES_OF_EACH_SEX", 5)
+    monkeypatch.setattr(download, "FACES_OF_EACH_SEX", 5)
     with served(folder) as url:
-        assert fetching.fetch_faker(library, url=url).added == 10
+        assert download.fetch_faker(library, url=url).added == 10
 
 
 def test_every_country_has_a_region():

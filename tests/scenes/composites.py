@@ -11,7 +11,7 @@ from specimen.core.geometry import Box, frame, project, rotation, scaling, trans
 from specimen.core.images import encode_png
 from specimen.core.randomness import stream
 from specimen.scenes.generated import GeneratedScenes
-from specimen.scenes.textures.lettering import SANS, SANS_BOLD, TYPEWRITER, fill, ink, phrase, stamp
+from specimen.scenes.textures.letters import SANS, SANS_BOLD, TYPEWRITER, fill, ink, phrase, stamp
 from specimen.scenes.textures.sprites import rounded
 
 WORDS = ("MARIGOLD", "THORNBURY", "WINTERHAVEN", "48210937")

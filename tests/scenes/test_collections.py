@@ -15,7 +15,7 @@ from specimen.core.geometry import overlap
 from specimen.core.library import Asset
 from specimen.scenes import Scene, open_scenes
 from specimen.scenes.generated import GeneratedScenes
-from specimen.scenes.importing import add_scenes
+from specimen.scenes.intake import add_scenes
 from specimen.scenes.photos import PhotoScenes, StoredPhoto
 from specimen.scenes.sources import read_sources
 from specimen.scenes.textures import STYLES

@@ -8,9 +8,9 @@ from scenes.composites import photo, save
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Box, overlap, project, rotation, translation
 from specimen.core.images import read_rgb
-from specimen.scenes import open_scenes, segmenting
+from specimen.scenes import open_scenes, segment_anything
 from specimen.scenes.finder import best_guess
-from specimen.scenes.importing import add_scenes
+from specimen.scenes.intake import add_scenes
 from specimen.scenes.quads import ordered
 from specimen.scenes.textures import STYLES
 from specimen.scenes.via import read_via
@@ -55,9 +55,9 @@ def test_corners_come_clockwise_from_the_top_left_however_they_were_listed(angle
 
 def test_a_mask_gives_corners_only_if_it_has_four():
     quad, blank = np.array([[40, 60], [250, 50], [260, 190], [45, 200]]), np.zeros((300, 300), np.uint8)
-    assert overlap(segmenting.quad_of(cv2.fillConvexPoly(blank.copy(), quad, 1)), quad) > 0.97
-    assert segmenting.quad_of(cv2.circle(blank.copy(), (150, 150), 90, 1, -1)) is None
-    assert segmenting.quad_of(blank) is None
+    assert overlap(segment_anything.quad_of(cv2.fillConvexPoly(blank.copy(), quad, 1)), quad) > 0.97
+    assert segment_anything.quad_of(cv2.circle(blank.copy(), (150, 150), 90, 1, -1)) is None
+    assert segment_anything.quad_of(blank) is None
 
 
 def test_an_outline_from_a_model_cannot_overrule_the_edges():
@@ -66,7 +66,7 @@ def test_an_outline_from_a_model_cannot_overrule_the_edges():
 
 
 def test_refining_without_the_extra_says_what_to_install(tmp_path, library, monkeypatch):
-    monkeypatch.setattr(segmenting, "find_spec", lambda _: None)
+    monkeypatch.setattr(segment_anything, "find_spec", lambda _: None)
     save(tmp_path / "in/a.jpg", photo(0, "walnut")[0])
     with pytest.raises(SpecimenError, match=r"\.\[ml\]"):
         add_scenes(tmp_path / "in", "mine", library, refine=True)

@@ -8,10 +8,10 @@ import specimen
 from scenes.composites import WORDS, marked, photo, read
 from specimen.core.geometry import between, overlap, project
 from specimen.scenes import Slot, open_scenes
-from specimen.scenes.erasing import erase
-from specimen.scenes.importing import add_scenes
-from specimen.scenes.measuring import measure
+from specimen.scenes.conditions import measure
+from specimen.scenes.intake import add_scenes
 from specimen.scenes.quads import rectified
+from specimen.scenes.removal import erase
 
 FULL = (1080, 1920)
 PLAIN = {"mobile.finger": 0, "mobile.glare": 0}

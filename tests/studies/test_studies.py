@@ -5,7 +5,7 @@ import pytest
 
 import specimen
 from specimen import studies
-from specimen.batch.profile import Profile, store_profile
+from specimen.plan.profile import Profile, store_profile
 
 pytest.importorskip("torch")
 

@@ -15,7 +15,7 @@ from specimen.attacks.registry import BUILT_IN, Tampering
 from specimen.core.library import Library
 from specimen.people.attributes import EYE_COLOURS
 from specimen.people.names import script_of
-from specimen.template.loading import bundled_names, open_template
+from specimen.template.catalogue import bundled_names, open_template
 from specimen.template.spec import LineField
 
 PAPER_SET = Path(__file__).parents[2] / "examples" / "paper-set.json"

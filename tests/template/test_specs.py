@@ -3,7 +3,7 @@ import pytest
 
 import specimen
 from making import edited_template
-from specimen.template.loading import bundled_names, open_template, read_template
+from specimen.template.catalogue import bundled_names, open_template, read_template
 
 SHARED = "surname given_names sex birth_date birth_place document_number issue_date expiry_date"
 

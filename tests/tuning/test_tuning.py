@@ -7,8 +7,8 @@ import pytest
 
 import specimen
 from making import plan_of
-from specimen.batch.profile import open_profile
-from specimen.tuning.holding import divide
+from specimen.plan.profile import open_profile
+from specimen.tuning.holdout import divide
 from specimen.tuning.optimisers import OPTIMISERS
 
 

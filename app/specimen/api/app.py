@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from specimen.api import assets, batches, datasets, detectors, exports, operating, pages, studies
+from specimen.api import assets, batches, datasets, detectors, exports, operator, pages, studies
 from specimen.api.context import Running
 from specimen.api.guards import Guard
 from specimen.api.metrics import Timing, registry_for
@@ -63,7 +63,7 @@ def create_app(running: Running, keyed: bool) -> FastAPI:
         detectors.router,
         *studies.routers,
         pages.router,
-        operating.router,
+        operator.router,
     ):
         app.include_router(router)
     pages.add_pages(app)

@@ -13,20 +13,20 @@ from specimen.api.forms import Body, Upload, documented
 from specimen.api.status import JobStatus, Submitted
 from specimen.attacks.registry import BUILT_IN
 from specimen.attacks.textures import open_textures
-from specimen.batch.inspection import details, summary, try_out
-from specimen.batch.profile import open_profile
-from specimen.batch.reference import parameter_groups
+from specimen.batch.template_trial import details, summary, try_out
 from specimen.core.distributions import Strict
 from specimen.core.errors import InputError
 from specimen.core.library import Asset, Kind
+from specimen.generators.stored import list_generators
 from specimen.jobs.data import Name
 from specimen.jobs.imports import COLLECTIONS, CollectionImport
-from specimen.learned.stored import list_generators
 from specimen.people.portraits import list_portraits
+from specimen.plan.profile import open_profile
+from specimen.plan.reference import parameter_groups
 from specimen.scenes import list_scenes
 from specimen.store.uploads import content_of, unpack_upload
+from specimen.template.catalogue import SPEC_FILE, add_template, open_template, template_names
 from specimen.template.fonts import add_fonts, open_fonts
-from specimen.template.loading import SPEC_FILE, add_template, open_template, template_names
 from specimen.tuning.profiles import MAX_BYTES, add_profile, list_profiles
 
 router = APIRouter(prefix="/v1", tags=["assets"])
@@ -171,11 +171,11 @@ def _add_collection_route(model: type[CollectionImport]) -> None:
         """The pictures are prepared by a job: follow it at `/v1/imports/{id}`."""
         form = submission.form
 
-        def draft() -> Any:
+        def job_spec() -> Any:
             archive = form.needed_file("a zip of the pictures")
-            return form.read(model).draft(service.store, archive.file)
+            return form.read(model).job_spec(service.store, archive.file)
 
-        return submission.accept("imports", draft)
+        return submission.accept("imports", job_spec)
 
 
 def _add_removal_route(kind: Kind) -> None:

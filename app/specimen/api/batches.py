@@ -12,13 +12,13 @@ from specimen.api.forms import BINARY, Body, Form, documented
 from specimen.api.jobs import Limit, Offset, job_router
 from specimen.api.status import JobStatus, Submitted
 from specimen.batch.interface import Image, images_of
-from specimen.batch.metadata import with_metadata
-from specimen.batch.plan import Plan
-from specimen.batch.planning import make_plan
-from specimen.batch.request import MAX_ROWS, Request, read_request
 from specimen.core.errors import InputError, TooLargeError, hint
 from specimen.core.tables import MAX_BYTES
-from specimen.jobs.batches import StoredBatch, check_size, draft_batch
+from specimen.jobs.batches import StoredBatch, batch_job_spec, check_size
+from specimen.plan.metadata import with_metadata
+from specimen.plan.records import Plan
+from specimen.plan.request import MAX_ROWS, Request, read_request
+from specimen.plan.resolve import make_plan
 
 KIND = "batches"
 _EXAMPLES = {
@@ -55,7 +55,7 @@ def submit(submission: Submitted) -> JobStatus:
     """The whole request is checked first, so a bad row is a 422 that lists every fault."""
     service = submission.service
     limit = service.store.settings.max_images
-    return submission.accept(KIND, lambda: draft_batch(_plan(service, submission.form), limit))
+    return submission.accept(KIND, lambda: batch_job_spec(_plan(service, submission.form), limit))
 
 
 @router.get("/{id}/rows", summary="Page through the rows, also while the batch is being made")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Request
 
 from specimen.core.library import Library
-from specimen.jobs.queueing import Queues
+from specimen.jobs.queues import Queues
 from specimen.store.jobs import Job
 from specimen.store.keys import Caller
 from specimen.store.store import Store

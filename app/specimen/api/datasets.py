@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from specimen.api.assets import NAME_FIELD, Named
 from specimen.api.context import Context, Service
 from specimen.api.forms import Body, documented
-from specimen.jobs.cleaning import delete_dataset
 from specimen.jobs.data import add_dataset
+from specimen.jobs.retention import delete_dataset
 from specimen.store.datasets import Uploaded
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])

@@ -15,7 +15,7 @@ from specimen.api.context import Context, Service
 from specimen.api.downloads import attachment
 from specimen.api.forms import BINARY
 from specimen.batch.folder import MANIFEST
-from specimen.exports import FORMATS, Source, blind, exporter
+from specimen.exports import FORMATS, BatchReader, blind, exporter
 from specimen.exports.source import File
 from specimen.jobs.batches import StoredBatch
 from specimen.jobs.task import RESULTS
@@ -51,7 +51,7 @@ def export(
     return attachment(service, job, f"{id}-{format.lower()}.zip", _zipped(files(_source(service, job))))
 
 
-def _source(service: Context, job: Job) -> Source:
+def _source(service: Context, job: Job) -> BatchReader:
     batch, index = StoredBatch(service.store, job), job_path(job.id, RESULTS)
     opened = lru_cache(_OPEN_PACKS)(partial(open_pack, service.store.files))
 
@@ -62,7 +62,7 @@ def _source(service: Context, job: Job) -> Source:
     def read(path: str) -> bytes:
         return opened(batch.pack_with(path) or index).read(path)
 
-    return Source(orjson.loads(read(MANIFEST)), read, lines)
+    return BatchReader(orjson.loads(read(MANIFEST)), read, lines)
 
 
 class _Pipe(io.RawIOBase):

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from specimen.core.errors import InputError, Problem, SpecimenError, TooLargeError, problems_of
 from specimen.jobs.logs import about, log
-from specimen.jobs.queueing import BusyError
+from specimen.jobs.queues import BusyError
 from specimen.store.database import OUTAGES
 from specimen.store.files import FULL, StoreError
 from specimen.store.store import Store

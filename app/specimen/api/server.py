@@ -12,8 +12,8 @@ from specimen.api.app import create_app
 from specimen.api.context import Running
 from specimen.api.guards import is_loopback
 from specimen.core.errors import InputError, SpecimenError
-from specimen.jobs.cleaning import repeat, sweep
-from specimen.jobs.serving import opened
+from specimen.jobs.retention import repeat, sweep
+from specimen.jobs.startup import opened
 from specimen.jobs.supervisor import Supervisor, lanes_for
 from specimen.jobs.worker import warm_up
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from specimen.api.context import Context, Service
 from specimen.api.forms import Body, Form
-from specimen.jobs.task import Draft
+from specimen.jobs.task import JobSpec
 from specimen.store.jobs import Job, State, queue_of
 
 
@@ -60,7 +60,7 @@ class Submission:
     _key: str | None
     _response: Response
 
-    def accept(self, kind: str, make: Callable[[], Draft]) -> JobStatus:
+    def accept(self, kind: str, make: Callable[[], JobSpec]) -> JobStatus:
         """`make` checks the request. It is not called for a repeat."""
         service, key = self.service, self._key
         fingerprint = self.form.fingerprint(self._path) if key else None

@@ -11,13 +11,13 @@ from specimen.api.context import Service
 from specimen.api.forms import Upload, documented
 from specimen.api.jobs import job_router
 from specimen.api.status import JobStatus, Submission, Submitted
-from specimen.batch.profile import PROFILE_FILE
 from specimen.jobs import evaluations, learnings, scorings, tunings
-from specimen.jobs.cleaning import delete_dataset
 from specimen.jobs.data import add_dataset
 from specimen.jobs.imports import TemplateImport
-from specimen.jobs.task import PRIVATE, RESULTS, Draft, latest
+from specimen.jobs.retention import delete_dataset
+from specimen.jobs.task import PRIVATE, RESULTS, JobSpec, latest
 from specimen.jobs.trainings import TrainingRequest
+from specimen.plan.profile import PROFILE_FILE
 from specimen.tuning.settings import TRIALS_FILE
 
 _BATCH, _OTHER = "9f3a2c11d04b7e65", "5be0417c9a3d2f80"
@@ -47,7 +47,7 @@ def _router(
     return router
 
 
-def _draft(submission: Submission, model: Any, data: tuple[str, ...], *more: Any) -> Draft:
+def _draft(submission: Submission, model: Any, data: tuple[str, ...], *more: Any) -> JobSpec:
     """Data that comes with a request that is refused is not kept."""
     service, form = submission.service, submission.form
     store, owner = service.store, service.owner
@@ -60,7 +60,7 @@ def _draft(submission: Submission, model: Any, data: tuple[str, ...], *more: Any
                 added.append(name)
             uploaded = add_dataset(store, owner, name, sent[key].file)
             service.record("upload", f"datasets/{name}@{uploaded.version}")
-        return request.draft(store, owner, *more)
+        return request.job_spec(store, owner, *more)
     except Exception:
         for name in added:
             delete_dataset(store, service.queues, owner, name, service.caller)
@@ -85,14 +85,14 @@ def _evaluations() -> APIRouter:
 
     @router.post("", status_code=202, summary="Evaluate scores by ISO/IEC 30107-3", openapi_extra=body)
     def submit(submission: Submitted) -> JobStatus:
-        def draft() -> Draft:
+        def job_spec() -> JobSpec:
             scores = submission.form.files.pop("scores", [])
             uploads = {f"scores/{place}/{_plain_name(one)}": one.file for place, one in enumerate(scores)}
             if key := submission.form.take("key"):
                 uploads[f"key/{_plain_name(key)}"] = key.file
             return _draft(submission, evaluations.EvaluationRequest, ("data", "samples"), uploads)
 
-        return submission.accept("evaluations", draft)
+        return submission.accept("evaluations", job_spec)
 
     return router
 

@@ -17,14 +17,14 @@ def portrait_swap(forgery: Forgery) -> None:
     assert forgery.donor
     for name in _portraits(forgery):
         portrait = forgery.donor.content.values[name]
-        _print_face(forgery, name, portrait, forgery.press.face(forgery.document.template, portrait))
+        _print_face(forgery, name, portrait, forgery.renderer.face(forgery.document.template, portrait))
 
 
 def portrait_morph(forgery: Forgery) -> None:
     assert forgery.donor
     for name in _portraits(forgery):
         both = forgery.document.fields[name].value, forgery.donor.content.values[name]
-        own, other = (forgery.press.face(forgery.document.template, portrait) for portrait in both)
+        own, other = (forgery.renderer.face(forgery.document.template, portrait) for portrait in both)
         # Crude work lines the faces up less well, which leaves doubled edges.
         face = morph(own, other, forgery.settings.morph, alignment=min(1, 1.6 - 1.3 * forgery.strength))
         _print_face(forgery, name, "+".join(both), face)
@@ -40,13 +40,13 @@ def crafted_template(forgery: Forgery) -> None:
         value, style = content.values[name], forgery.document.fields[name].style
         if field.kind in FACES:
             style = _retouched(forgery, style)
-            layer = draw_portrait(forgery.press.face(template, value), field.box, style)
+            layer = draw_portrait(forgery.renderer.face(template, value), field.box, style)
         else:
             if isinstance(style, TextParameters):
                 style = forgery.imitate(style, fonts.setdefault(style.font, forgery.other_font(style.font)))
             else:
                 style = forgery.misplaced(style)
-            layer = forgery.press.draw(field, value, style, content.seed)
+            layer = forgery.renderer.draw(field, value, style, content.seed)
         forgery.print(name, value, layer, style, erased[name])
 
 

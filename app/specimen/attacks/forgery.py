@@ -10,7 +10,7 @@ import numpy as np
 from specimen.core.geometry import Array, Box, frame
 from specimen.core.parameters import custom, hex_colour, integer, number, option, rgb
 from specimen.core.pixels import blend, blur
-from specimen.render.document import Content, Document, Press, Printed
+from specimen.render.document import Content, Document, Printed, Renderer
 from specimen.render.layer import Layer, clipped, paint
 from specimen.template.fonts import bundled_fonts
 from specimen.template.parameters import OWN_ADVANCES, TextParameters, font_name
@@ -67,7 +67,7 @@ class Forgery:
 
     attack: str
     document: Document
-    press: Press
+    renderer: Renderer
     donor: Donor | None
     settings: TamperParameters
     strength: float
@@ -126,7 +126,7 @@ class Forgery:
     def other_font(self, font: str) -> str:
         """Any other family; a subtle forger finds one of the same kind."""
         kinds = ("humanist", "grotesque", "condensed", "serif", "mono")
-        kind = self.press.fonts.family(font).kind
+        kind = self.renderer.fonts.family(font).kind
         if self.rng.random() > 2 * self.strength - 0.3:
             kinds = (kind,) if kind in kinds else ("mono",)  # type: ignore[assignment]
         names = [f.name for f in bundled_fonts().of_kind(*kinds) if f.name.lower() != font.lower()]

@@ -8,13 +8,13 @@ import numpy as np
 
 from specimen.attacks import faces, text
 from specimen.attacks.forgery import Forgery
-from specimen.attacks.printing import printed
+from specimen.attacks.printer import printed
 from specimen.attacks.screen import displayed
 from specimen.attacks.textures import Textures
 from specimen.capture.subject import Subject
 from specimen.core.errors import InputError, hint
 from specimen.core.library import Library, check_name
-from specimen.learned.stored import Generator
+from specimen.generators.stored import Generator
 
 NONE = "none"
 NO_ATTACK = (NONE, "bona-fide", "genuine")

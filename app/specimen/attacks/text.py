@@ -15,7 +15,7 @@ def inpaint_rewrite(forgery: Forgery) -> None:
     values, fields = forgery.donor.content.values, forgery.document.fields
     name = _pick(forgery, [n for n in _lines(forgery) if values[n] not in ("", fields[n].value)])
     style = forgery.imitate(fields[name].style, forgery.other_font(fields[name].style.font))
-    layer = forgery.press.draw(_lines(forgery)[name], values[name], style, 0)
+    layer = forgery.renderer.draw(_lines(forgery)[name], values[name], style, 0)
     forgery.print(name, values[name], layer, style, forgery.erase(name))
 
 
@@ -29,11 +29,11 @@ def crop_replace(forgery: Forgery) -> None:
             for other, field in lines.items()
             if other != name
             and content.values[other] not in ("", fields[name].value)
-            and forgery.press.draw(field, content.values[other], content.styles[other], 0).box.width
+            and forgery.renderer.draw(field, content.values[other], content.styles[other], 0).box.width
             <= lines[name].box.width
         ]
         source = others[forgery.rng.integers(len(others))] if others else name
-    layer = forgery.press.draw(lines[source], content.values[source], content.styles[source], 0)
+    layer = forgery.renderer.draw(lines[source], content.values[source], content.styles[source], 0)
     dx, dy = _move(forgery, layer, lines[source], lines[name])
     blank = forgery.document.template.blank(forgery.document.side)
     # Only this field of the donor's card is ever seen, so only it is printed.

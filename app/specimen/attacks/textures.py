@@ -10,7 +10,7 @@ import numpy as np
 
 from specimen.capture.subject import Panel, Subject, rounded
 from specimen.core import stored
-from specimen.core.collecting import Added, Skipped, nothing_usable
+from specimen.core.additions import Added, Skipped, nothing_usable
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array, Box, frame, scaling, translation, warp
 from specimen.core.images import image_files, read_rgb

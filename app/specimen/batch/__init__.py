@@ -1,1 +1,1 @@
-"""From a request to a batch folder."""
+"""From records to a batch folder: the pipeline, annotations and shards."""

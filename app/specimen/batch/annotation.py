@@ -8,11 +8,11 @@ import numpy as np
 
 from specimen.attacks.registry import NONE
 from specimen.batch.pipeline import Shot
-from specimen.batch.plan import Plan
-from specimen.batch.stages import stages_for, view_scope
 from specimen.capture.phone import DECIDED_BY_PHOTO
 from specimen.capture.subject import Picture
 from specimen.core.geometry import Array, Box, frame, project
+from specimen.plan.records import Plan
+from specimen.plan.stages import stages_for, view_scope
 from specimen.render.document import FACES
 
 FORMAT_VERSION = 1

@@ -10,9 +10,9 @@ import PIL.Image
 
 from specimen.batch.folder import order_of, plan_of
 from specimen.batch.interface import Image, PathLike, images_of, plan_for
-from specimen.batch.plan import Plan
-from specimen.batch.request import Request, Split
 from specimen.core.errors import InputError, hint
+from specimen.plan.records import Plan
+from specimen.plan.request import Request, Split
 
 
 class DocumentDataset:

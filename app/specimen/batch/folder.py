@@ -12,15 +12,15 @@ from typing import Any
 import orjson
 
 from specimen.batch.annotation import mask_classes
-from specimen.batch.plan import Plan
-from specimen.batch.planning import make_plan, resolved
-from specimen.batch.request import SPLITS, Request
+from specimen.batch.contact_sheet import contact_sheet
 from specimen.batch.shards import Receipt, Shard, shards_of, write_shard
-from specimen.batch.sheet import contact_sheet
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.files import PARTIAL_SUFFIX, write_whole
 from specimen.core.images import encode_jpeg
 from specimen.core.library import Library
+from specimen.plan.records import Plan
+from specimen.plan.request import SPLITS, Request
+from specimen.plan.resolve import make_plan, resolved
 
 FORMAT_VERSION = 1
 MANIFEST, CHECKSUMS, ROWS, SHEET = "manifest.json", "checksums.sha256", "metadata.jsonl", "contact-sheet.jpg"

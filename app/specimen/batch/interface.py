@@ -11,20 +11,20 @@ import orjson
 
 from specimen.batch.annotation import annotation, mask_classes, row
 from specimen.batch.folder import Batch
-from specimen.batch.layout import Unit
-from specimen.batch.metadata import with_metadata
+from specimen.batch.local_run import Progress, run
 from specimen.batch.pipeline import shots
-from specimen.batch.plan import Plan
-from specimen.batch.planning import make_plan
-from specimen.batch.request import Request, read_request
-from specimen.batch.running import Progress, run
 from specimen.core.errors import InputError
 from specimen.core.files import read_limited
 from specimen.core.geometry import Array
 from specimen.core.images import decode
 from specimen.core.library import Library
 from specimen.core.tables import MAX_BYTES
-from specimen.template.loading import SPEC_FILE, add_template, template_names
+from specimen.plan.metadata import with_metadata
+from specimen.plan.records import Plan
+from specimen.plan.request import Request, read_request
+from specimen.plan.resolve import make_plan
+from specimen.plan.splits import Unit
+from specimen.template.catalogue import SPEC_FILE, add_template, template_names
 
 PathLike = str | os.PathLike[str]
 

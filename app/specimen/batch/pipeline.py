@@ -6,11 +6,8 @@ from typing import Any
 
 from specimen.attacks.forgery import Change, Forgery
 from specimen.attacks.registry import Presentation, Tampering
-from specimen.batch.encoding import encode, resave
-from specimen.batch.plan import Plan
-from specimen.batch.record import Record
-from specimen.batch.request import View
 from specimen.capture.flat import flat
+from specimen.capture.image_file import encode, resave
 from specimen.capture.mobile import photograph
 from specimen.capture.scan import scan
 from specimen.capture.subject import Picture, Subject, magnification
@@ -19,7 +16,10 @@ from specimen.core.errors import InputError
 from specimen.core.geometry import Array
 from specimen.core.pixels import resized
 from specimen.core.randomness import derive, stream
-from specimen.learned.stored import Generator
+from specimen.generators.stored import Generator
+from specimen.plan.record import Record
+from specimen.plan.records import Plan
+from specimen.plan.request import View
 from specimen.render.document import Document, with_legends
 from specimen.template.spec import Side
 
@@ -66,7 +66,7 @@ def shots(plan: Plan, record: Record) -> Iterator[Shot]:
 
 
 def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change]]:
-    document = genuine = plan.press.render(
+    document = genuine = plan.renderer.render(
         plan.assets.templates[record.template], side, record.holder.content
     )
     changes: list[Change] = []
@@ -75,7 +75,7 @@ def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change
             donor = record.donors[attack.donor] if attack.donor else None
             strength, rng = record.settings["attack"].strength, stream(record.seed, kind, side)
             forgery = Forgery(
-                kind, document, plan.press, donor, record.settings["tamper"], strength, rng, changes
+                kind, document, plan.renderer, donor, record.settings["tamper"], strength, rng, changes
             )
             try:
                 attack.apply(forgery)

@@ -10,9 +10,9 @@ import orjson
 from specimen.batch.annotation import annotation, mask_classes, row
 from specimen.batch.masks import field_mask, tamper_mask
 from specimen.batch.pipeline import Shot, shots
-from specimen.batch.plan import Plan
-from specimen.batch.request import Split
 from specimen.core.images import encode_png
+from specimen.plan.records import Plan
+from specimen.plan.request import Split
 
 _FILES_A_FOLDER = 2000
 _COSTS = {"template": 1, "scan": 7, "mobile": 7}

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 
 from specimen.capture import sensor
-from specimen.capture.blending import blend_deeply
+from specimen.capture.deep_blend import blend_deeply
 from specimen.capture.light import illumination
 from specimen.capture.moire import sample_grid
 from specimen.capture.phone import MobileParameters
+from specimen.capture.placement import arrange, cropped, legible, reflect
 from specimen.capture.pose import Pose, aim
-from specimen.capture.replacing import replace
-from specimen.capture.staging import arrange, cropped, legible, reflect
+from specimen.capture.replacement import replace
 from specimen.capture.subject import Picture, Subject, magnification
 from specimen.core.geometry import (
     Array,

@@ -7,7 +7,7 @@ import typer
 
 from specimen.cli import remote
 from specimen.cli.output import Json, Name, group, pairs, report, table
-from specimen.core.collecting import Added
+from specimen.core.additions import Added
 from specimen.core.errors import InputError
 from specimen.core.progress import progress_bar
 
@@ -22,13 +22,13 @@ Folder = Annotated[Path, typer.Argument(exists=True, file_okay=False)]
 def add_portraits(folder: Folder, name: Name, server: remote.Server = None, as_json: Json = False) -> None:
     """Add a folder of synthetic faces with an index. Never add photos of real people."""
     from specimen.core.library import Library
-    from specimen.people.portraits import importing
+    from specimen.people.portraits import intake
 
     if server:
         added = remote.collect(server, "portraits", folder, name=name)
     else:
         with progress_bar("Framing") as progress:
-            added = importing.add_portraits(folder, name, Library(), progress)
+            added = intake.add_portraits(folder, name, Library(), progress)
     report(as_json, added, _outcome(added, "portraits"))
 
 
@@ -41,7 +41,7 @@ def fetch(
 ) -> None:
     """Download a public set of synthetic faces."""
     from specimen.core.library import Library
-    from specimen.people.portraits.fetching import fetch_faker
+    from specimen.people.portraits.download import fetch_faker
 
     if source != "faker":
         raise InputError(f"'{source[:80]}' cannot be fetched; the only source is faker")
@@ -81,7 +81,7 @@ def add_scenes(
 ) -> None:
     """Add a folder of photos. A document in a photo is erased, and ours takes its place."""
     from specimen.core.library import Library
-    from specimen.scenes import importing
+    from specimen.scenes import intake
 
     tags = pairs(tag, "--tag", "KEY=VALUE")
     asked: dict[str, Any] = {"name": name, "tags": tags, "empty": empty, "refine": refine}
@@ -90,7 +90,7 @@ def add_scenes(
         added = remote.collect(server, "scenes", folder, **asked)
     else:
         with progress_bar("Reading") as progress:
-            added = importing.add_scenes(
+            added = intake.add_scenes(
                 folder, library=Library(), sam=sam, dino=dino, progress=progress, **asked
             )
     report(as_json, added, _outcome(added, "scenes"))

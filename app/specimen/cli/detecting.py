@@ -222,7 +222,7 @@ def score(
 ) -> None:
     """Score every image with a detector. A higher score means attack."""
     if server:
-        from specimen.detectors.scores import meta_path, refuse_other_file
+        from specimen.detectors.scores_file import meta_path, refuse_other_file
 
         remote.refuse(split=split)
         refuse_other_file(out)

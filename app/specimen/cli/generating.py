@@ -98,7 +98,7 @@ def generate(
 @app.command()
 def parameters(as_json: Json = False) -> None:
     """List every parameter, with its range and default."""
-    from specimen.batch.reference import parameter_groups, reference_page
+    from specimen.plan.reference import parameter_groups, reference_page
 
     report(as_json, {"groups": parameter_groups()}, reference_page().rstrip())
 

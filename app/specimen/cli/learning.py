@@ -45,7 +45,7 @@ def learn(
     given = dict(locals())
     from specimen import learning
     from specimen.core.library import check_name
-    from specimen.learned.settings import LearningSettings
+    from specimen.generators.settings import LearningSettings
 
     asked: dict[str, Any] = {key: given[key] for key in LearningSettings.model_fields} | {
         "kind": kind.lower(),
@@ -73,7 +73,7 @@ def learn(
 def generators(server: remote.Server = None, as_json: Json = False) -> None:
     """List the learned generators."""
     from specimen.core.library import Library
-    from specimen.learned.stored import list_generators
+    from specimen.generators.stored import list_generators
 
     found = (
         remote.connect(server).get("generators")["generators"]

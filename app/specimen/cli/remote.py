@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from specimen.cli.output import say
-from specimen.core.collecting import Added, Skipped
+from specimen.core.additions import Added, Skipped
 from specimen.core.errors import InputError
 
 if TYPE_CHECKING:

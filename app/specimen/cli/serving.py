@@ -41,7 +41,7 @@ def worker(
     as_json: Json = False,
 ) -> None:
     """Work for a service, on this machine or another."""
-    from specimen.jobs.serving import run_workers
+    from specimen.jobs.startup import run_workers
 
     def announce(count: int) -> None:
         report(as_json, {"queue": queue, "processes": count}, f"Working on the {queue} queue.")

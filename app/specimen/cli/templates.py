@@ -16,9 +16,9 @@ NameOrFolder = Annotated[str, typer.Argument(metavar="TEMPLATE", help="A templat
 @app.command("list")
 def list_(server: remote.Server = None, as_json: Json = False) -> None:
     """List the templates."""
-    from specimen.batch.inspection import summary
+    from specimen.batch.template_trial import summary
     from specimen.core.library import Library
-    from specimen.template.loading import open_template, template_names
+    from specimen.template.catalogue import open_template, template_names
 
     library = Library()
     if server:
@@ -38,7 +38,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Draw a template with its boxes, and list its fields."""
-    from specimen.batch.inspection import details, find_template, with_boxes
+    from specimen.batch.template_trial import details, find_template, with_boxes
     from specimen.core.images import write_picture
     from specimen.core.library import Library
 
@@ -58,9 +58,9 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Explain what is wrong with a template."""
-    from specimen.batch.inspection import find_template, try_out
+    from specimen.batch.template_trial import find_template, try_out
     from specimen.core.library import Library
-    from specimen.template.loading import template_names
+    from specimen.template.catalogue import template_names
 
     library = Library()
     found = [find_template(name, library) for name in ([template] if template else template_names(library))]
@@ -73,9 +73,9 @@ def check(
 @app.command()
 def add(folder: Path, server: remote.Server = None, as_json: Json = False) -> None:
     """Store a template, so that requests can use it by its name."""
-    from specimen.batch.inspection import summary, try_out
+    from specimen.batch.template_trial import summary, try_out
     from specimen.core.library import Library
-    from specimen.template.loading import add_template
+    from specimen.template.catalogue import add_template
 
     if server:
         added = remote.connect(server).add("templates", {}, folder)
@@ -103,10 +103,10 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Make a template from annotated samples, with their personal data erased."""
-    from specimen.batch.inspection import summary
+    from specimen.batch.template_trial import summary
     from specimen.core.library import Library
     from specimen.datasets import read_dataset
-    from specimen.tuning.importing import import_template
+    from specimen.importer import import_template
 
     if server:
         asked = {"name": name, "title": title, "size_mm": size_mm, "locales": locale, "only": only}

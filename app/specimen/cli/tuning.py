@@ -176,8 +176,8 @@ def list_(server: remote.Server = None, as_json: Json = False) -> None:
 @profiles.command()
 def show(profile: Profile, as_json: Json = False) -> None:
     """Print a profile's parameters."""
-    from specimen.batch.profile import open_profile
     from specimen.core.library import Library
+    from specimen.plan.profile import open_profile
 
     stored = open_profile(profile, Library())
     content = stored.profile.model_dump(mode="json", exclude_none=True)

@@ -1,7 +1,7 @@
 """Reads DATA: a batch, a public data set in its own layout, or a user's folder of images."""
 
 from specimen.datasets.labels import read_label
+from specimen.datasets.layouts import as_dataset, read_dataset
 from specimen.datasets.model import Dataset, Item, Label, Notes, Region
-from specimen.datasets.reading import as_dataset, read_dataset
 
 __all__ = ["Dataset", "Item", "Label", "Notes", "Region", "as_dataset", "read_dataset", "read_label"]

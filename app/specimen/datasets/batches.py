@@ -6,12 +6,12 @@ from pathlib import Path
 import orjson
 
 from specimen.batch.folder import MANIFEST, ROWS, WORK, Batch
-from specimen.batch.request import SPLITS
 from specimen.core.errors import InputError, Problem
 from specimen.core.files import read_limited
 from specimen.datasets.boxes import MAX_BYTES, batch_notes
 from specimen.datasets.model import Dataset, Item, Notes
 from specimen.datasets.paths import Folder
+from specimen.plan.request import SPLITS
 
 
 def read_batch(path: Path) -> Dataset | None:

@@ -1,14 +1,14 @@
 """Detectors: trained here, brought as weights, or reached over HTTP. Importing this never imports torch."""
 
-from specimen.detectors.adding import add_onnx, add_url, add_weights
 from specimen.detectors.callables import from_callable
 from specimen.detectors.catalogue import Listing, describe_detector, list_detectors, open_detector
+from specimen.detectors.external import add_onnx, add_url, add_weights
 from specimen.detectors.interface import Detector, Outcome, Probe
 from specimen.detectors.record import Preprocessing, Record
-from specimen.detectors.scores import write_scores
-from specimen.detectors.scoring import probe_of, score_items
+from specimen.detectors.scorer import probe_of, score_items
+from specimen.detectors.scores_file import write_scores
 from specimen.detectors.settings import TrainingSettings
-from specimen.detectors.training import train
+from specimen.detectors.train import train
 
 __all__ = [
     "Detector",

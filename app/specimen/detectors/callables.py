@@ -5,8 +5,8 @@ from collections.abc import Callable, Generator, Iterable
 
 from specimen.core.geometry import Array
 from specimen.detectors.interface import BAD_ANSWER, UNREADABLE, Detector, Outcome, Probe, StreamingDetector
-from specimen.detectors.preprocessing import decode
 from specimen.detectors.record import Direction, Record, checked, our_threshold
+from specimen.detectors.transforms import decode
 
 Function = Callable[[Array], float | None]
 _log = logging.getLogger(__name__)

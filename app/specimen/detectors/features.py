@@ -20,6 +20,6 @@ def embed(images: Iterable[Probe | Path], network: str, weights: Path | None = N
     `weights` is a safetensors file that stands in for the published weights.
     """
     require("comparing images by their features")
-    from specimen.detectors.nets.embedding import pooled_features
+    from specimen.detectors.nets.pooled_features import pooled_features
 
     return pooled_features(images, network_name(network), weights)

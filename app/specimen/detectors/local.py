@@ -12,9 +12,9 @@ from specimen.core.geometry import Array
 from specimen.core.library import Asset
 from specimen.core.process import cores
 from specimen.detectors.interface import UNREADABLE, Outcome, Probe, StreamingDetector
-from specimen.detectors.preprocessing import decode, over_image, prepare, transform
 from specimen.detectors.record import Output, Record
 from specimen.detectors.streams import ahead, chunks
+from specimen.detectors.transforms import decode, over_image, prepare, transform
 
 CPU_BATCH, GPU_BATCH = 8, 64
 _SURE = 20.0

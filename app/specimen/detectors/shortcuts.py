@@ -9,10 +9,10 @@ from specimen.datasets import Dataset, as_dataset
 from specimen.detectors.catalogue import open_detector
 from specimen.detectors.interface import Detector, Progress
 from specimen.detectors.record import checked
-from specimen.detectors.scores import write_scores
-from specimen.detectors.scoring import score_items
+from specimen.detectors.scorer import score_items
+from specimen.detectors.scores_file import write_scores
 from specimen.detectors.settings import TrainingSettings
-from specimen.detectors.training import train
+from specimen.detectors.train import train
 
 PathLike = str | os.PathLike[str]
 

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from specimen.evaluation.comparing import compare
-    from specimen.evaluation.evaluating import evaluate
+    from specimen.evaluation.comparison import compare
+    from specimen.evaluation.evaluator import evaluate
     from specimen.evaluation.options import CompareOptions, Options
     from specimen.evaluation.results import Comparison, Evaluation
 
@@ -13,8 +13,8 @@ __all__ = ["CompareOptions", "Comparison", "Evaluation", "Options", "compare", "
 
 # Imported on first use, so that `metrics` and `options` can be had without SciPy and the detectors.
 _HOMES = {
-    "compare": "comparing",
-    "evaluate": "evaluating",
+    "compare": "comparison",
+    "evaluate": "evaluator",
     "CompareOptions": "options",
     "Options": "options",
     "Comparison": "results",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from specimen.batch.folder import CHECKSUMS
 from specimen.core.spreadsheets import csv_line
-from specimen.exports.source import Entry, File, Source
+from specimen.exports.source import BatchReader, ExportFile, File
 
 _ASKED = b"""These are synthetic identity documents. Some are bona fide, and some are attacks.
 
@@ -14,14 +14,14 @@ bona fide document. An image that is left out counts as an error.
 """
 
 
-def blind(source: Source) -> Iterator[File]:
+def blind(source: BatchReader) -> Iterator[File]:
     """In the order of the new names, so that neither an archive nor the files' times show the old one."""
     yield "README.txt", [_ASKED]
     for name, path in sorted((_name(source, entry), entry.path()) for entry in source.entries()):
         yield source.copy(path, f"images/{name}")
 
 
-def key(source: Source) -> Iterator[bytes]:
+def key(source: BatchReader) -> Iterator[bytes]:
     guides = (source.manifest["profile"] or {}).get("guides")
     for place, entry in enumerate(source.entries()):
         row = {
@@ -36,7 +36,7 @@ def key(source: Source) -> Iterator[bytes]:
         yield csv_line(row.values())
 
 
-def _name(source: Source, entry: Entry) -> str:
+def _name(source: BatchReader, entry: ExportFile) -> str:
     """The same at each export. Working it out takes the whole batch with its labels."""
     secret = source.manifest["checksums"][CHECKSUMS].encode()
     return "i" + hmac.digest(secret, entry.path().encode(), "sha256").hex()[:16] + entry.suffix

@@ -10,19 +10,19 @@ import orjson
 
 from specimen.batch.annotation import LEGEND_CLASS
 from specimen.core.geometry import Box, bounds
-from specimen.exports.source import File, Source, joined
+from specimen.exports.source import BatchReader, File, joined
 
 _DOCUMENT = "document"
 
 
-def coco(source: Source) -> Iterator[File]:
+def coco(source: BatchReader) -> Iterator[File]:
     for split in source.splits:
         yield f"annotations/instances_{split}.json", _instances(source, split)
         for entry in source.entries(split):
             yield source.copy(entry.path(), f"{split}/{entry.name}")
 
 
-def _instances(source: Source, split: str) -> Iterator[bytes]:
+def _instances(source: BatchReader, split: str) -> Iterator[bytes]:
     classes = dict(source.manifest["mask_classes"])  # so that a category's id is its value in the masks
     classes.setdefault(_DOCUMENT, max(classes.values()) + 1)
     images: list[bytes] = []

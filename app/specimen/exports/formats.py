@@ -13,9 +13,9 @@ from specimen.core.files import PARTIAL_SUFFIX, write_whole
 from specimen.datasets.batches import read_batch
 from specimen.datasets.paths import Folder
 from specimen.exports import blind, card, coco, via, webdataset
-from specimen.exports.source import File, Source
+from specimen.exports.source import BatchReader, File
 
-FORMATS: dict[str, Callable[[Source], Iterator[File]]] = {
+FORMATS: dict[str, Callable[[BatchReader], Iterator[File]]] = {
     "webdataset": webdataset.webdataset,
     "coco": coco.coco,
     "via": via.via,
@@ -34,7 +34,7 @@ class Exported:
     key: Path | None
 
 
-def exporter(format: str) -> Callable[[Source], Iterator[File]]:
+def exporter(format: str) -> Callable[[BatchReader], Iterator[File]]:
     if format.lower() not in FORMATS:
         raise InputError(f"'{format[:80]}' is not a format; {hint(format.lower(), FORMATS)}")
     return FORMATS[format.lower()]
@@ -81,7 +81,7 @@ def write_key(path: Path, content: bytes) -> None:
     write_whole(path, content)
 
 
-def _source(path: Path) -> Source:
+def _source(path: Path) -> BatchReader:
     """Only a batch is exported: any other data may show real people."""
     if not (path.is_dir() and read_batch(path) and Batch(path).finished):
         raise InputError(f"{path} is not a batch folder; only generated batches can be exported")
@@ -96,4 +96,4 @@ def _source(path: Path) -> Source:
         with found(name).open("rb") as file:
             yield from file
 
-    return Source(Batch(path).manifest, lambda name: found(name).read_bytes(), lines)
+    return BatchReader(Batch(path).manifest, lambda name: found(name).read_bytes(), lines)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import orjson
 
 from specimen.batch.folder import ROWS
-from specimen.batch.request import SPLITS
+from specimen.plan.request import SPLITS
 
 File: TypeAlias = tuple[str, Iterable[bytes]]
 """A path within the export, and its content, which is read to its end before the next file is asked for."""
@@ -15,7 +15,7 @@ FILE_COLUMNS = ("file_name", "annotation", "mask_file_name", "tamper_mask_file_n
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ExportFile:
     split: str
     row: dict[str, Any]
 
@@ -45,7 +45,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Source:
+class BatchReader:
     """A finished batch. `read` and `lines` take a path within it."""
 
     manifest: dict[str, Any]
@@ -56,12 +56,12 @@ class Source:
     def splits(self) -> list[str]:
         return [split for split in SPLITS if split in self.manifest["counts"]["splits"]]
 
-    def entries(self, *splits: str) -> Iterator[Entry]:
+    def entries(self, *splits: str) -> Iterator[ExportFile]:
         for split in splits or self.splits:
             lines = self.lines(f"{split}/{ROWS}")
-            yield from (Entry(split, orjson.loads(line)) for line in lines if line.strip())
+            yield from (ExportFile(split, orjson.loads(line)) for line in lines if line.strip())
 
-    def annotation(self, entry: Entry) -> dict[str, Any]:
+    def annotation(self, entry: ExportFile) -> dict[str, Any]:
         return orjson.loads(self.read(entry.path("annotation")))
 
     def copy(self, path: str, to: str) -> File:

@@ -7,18 +7,18 @@ from typing import Any
 import orjson
 
 from specimen.core.spreadsheets import csv_line
-from specimen.exports.source import Entry, File, Source, joined
+from specimen.exports.source import BatchReader, ExportFile, File, joined
 
 _SIDTD_SPLITS = {"train": "train", "validation": "val", "test": "test"}
 
 
-def via(source: Source) -> Iterator[File]:
+def via(source: BatchReader) -> Iterator[File]:
     yield "via.json", _project(source, source.entries(), "images/")
     for entry in source.entries():
         yield source.copy(entry.path(), f"images/{entry.name}")
 
 
-def sidtd(source: Source) -> Iterator[File]:
+def sidtd(source: BatchReader) -> Iterator[File]:
     classes = sorted({entry.row["template"] for entry in source.entries()})
     header = csv_line(("label_name", "label", "image_path", "class", "class_name"))
     for split in source.splits:
@@ -40,15 +40,15 @@ def sidtd(source: Source) -> Iterator[File]:
             yield f"{entry.split}/Annotations/fakes/{entry.stem}.json", [orjson.dumps(told)]
 
 
-def _side(entry: Entry) -> str:
+def _side(entry: ExportFile) -> str:
     return "fakes" if entry.attacked else "reals"
 
 
-def _place(entry: Entry) -> str:
+def _place(entry: ExportFile) -> str:
     return f"{entry.split}/Images/{_side(entry)}/{entry.name}"
 
 
-def _project(source: Source, entries: Iterable[Entry], folder: str) -> Iterator[bytes]:
+def _project(source: BatchReader, entries: Iterable[ExportFile], folder: str) -> Iterator[bytes]:
     text = {"type": "text", "description": "", "default_value": ""}
     head = {
         "_via_settings": {
@@ -71,7 +71,7 @@ def _project(source: Source, entries: Iterable[Entry], folder: str) -> Iterator[
     return joined(orjson.dumps(head)[:-1] + b',"_via_img_metadata":{', images, b"}}")
 
 
-def _image(source: Source, entry: Entry) -> dict[str, Any]:
+def _image(source: BatchReader, entry: ExportFile) -> dict[str, Any]:
     """A size of -1 is VIA's own mark of a file that it loads by name."""
     notes = source.annotation(entry)
     tampered = {change["field"] for change in notes["tampered"]}

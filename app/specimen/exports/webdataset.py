@@ -6,7 +6,7 @@ from itertools import chain, count, islice
 
 import orjson
 
-from specimen.exports.source import Entry, File, Source
+from specimen.exports.source import BatchReader, ExportFile, File
 
 IMAGES_A_SHARD = 1000
 _PARTS = {
@@ -16,7 +16,7 @@ _PARTS = {
 }
 
 
-def webdataset(source: Source) -> Iterator[File]:
+def webdataset(source: BatchReader) -> Iterator[File]:
     """Readers want the same suffixes in every sample, so JPEG and PNG images go to shards of their own."""
     suffixes = sorted({entry.suffix for entry in source.entries()})
     for split in source.splits:
@@ -28,7 +28,7 @@ def webdataset(source: Source) -> Iterator[File]:
                 yield f"{prefix}-{number:06}.tar", _tar(source, shard)
 
 
-def _tar(source: Source, entries: Iterable[Entry]) -> Iterator[bytes]:
+def _tar(source: BatchReader, entries: Iterable[ExportFile]) -> Iterator[bytes]:
     for entry in entries:
         members = {
             entry.suffix[1:]: source.read(entry.path()),

@@ -12,11 +12,11 @@ from typing import Any
 import orjson
 
 from specimen.batch.folder import MANIFEST, ROWS, Batch, order_of, plan_of, write_index
-from specimen.batch.plan import Plan
-from specimen.batch.request import SPLITS, Request
 from specimen.batch.shards import Receipt, Shard, shards_of, write_shard
 from specimen.core.errors import TooLargeError
-from specimen.jobs.task import RESULTS, Draft, Task
+from specimen.jobs.task import RESULTS, JobSpec, Task
+from specimen.plan.records import Plan
+from specimen.plan.request import SPLITS, Request
 from specimen.store.jobs import Job, Output
 from specimen.store.packs import NOTE, open_pack, packing, unpack
 from specimen.store.store import Store, job_path
@@ -31,12 +31,12 @@ def check_size(request: Request, documents: int, max_images: int) -> None:
         raise TooLargeError(f"a batch has at most {max_images:,} images; ask for several, with other seeds")
 
 
-def draft_batch(plan: Plan, max_images: int) -> Draft:
+def batch_job_spec(plan: Plan, max_images: int) -> JobSpec:
     check_size(plan.request, plan.documents, max_images)
     order = order_of(plan)
     request = {key: value for key, value in order["request"].items() if key != "rows"}
     files = {_ORDER: io.BytesIO(orjson.dumps(order))}
-    return Draft(
+    return JobSpec(
         "gpu" if plan.needs_torch else "cpu",
         request,
         shards=len(shards_of(plan)),

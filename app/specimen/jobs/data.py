@@ -28,7 +28,7 @@ Name = Annotated[str, Field(pattern=f"^{NAME.pattern}$", description="The name t
 
 
 @dataclass(frozen=True)
-class Source:
+class JobData:
     reference: str
     """`batches/ID` or `datasets/NAME@VERSION`."""
     images: int
@@ -57,14 +57,14 @@ def add_dataset(store: Store, owner: str, name: str, archive: IO[bytes]) -> Uplo
         return store.datasets.add(owner, library.add("datasets", name, folder), summary)
 
 
-def find_data(store: Store, owner: str, text: str) -> Source:
+def find_data(store: Store, owner: str, text: str) -> JobData:
     job = store.jobs.get(text.removeprefix("batches/"))
     if job and (job.kind, job.owner) == ("batches", owner):
         if not job.result:
             raise InputError(f"the batch {job.id} is {job.state}; it must be done first")
-        return Source(job.reference, job.result["images"], job)
+        return JobData(job.reference, job.result["images"], job)
     if uploaded := store.datasets.find(owner, text.removeprefix("datasets/")):
-        return Source(f"datasets/{uploaded.name}@{uploaded.version}", uploaded.summary["images"])
+        return JobData(f"datasets/{uploaded.name}@{uploaded.version}", uploaded.summary["images"])
     names = [one.name for one in store.datasets.current(owner)]
     raise InputError(f"'{text}' is neither a batch's id nor among the uploaded data; {hint(text, names)}")
 

@@ -11,7 +11,7 @@ from specimen.core.errors import InputError
 from specimen.evaluation.options import MAX_DETECTORS, CompareOptions, Options
 from specimen.jobs.data import Data, find_data, open_data
 from specimen.jobs.scorings import SCORES
-from specimen.jobs.task import RESULTS, Draft, Task
+from specimen.jobs.task import RESULTS, JobSpec, Task
 from specimen.store.jobs import Job
 from specimen.store.packs import unpack
 from specimen.store.store import Store, job_path
@@ -27,7 +27,7 @@ class EvaluationRequest(Options):
     samples: Data | None = Field(None, description="Genuine samples, to check that the batch is fit")
     images: bool = Field(True, description="Fetch a scoring's images, for the pictures and the checks")
 
-    def draft(self, store: Store, owner: str, uploads: Mapping[str, IO[bytes]]) -> Draft:
+    def job_spec(self, store: Store, owner: str, uploads: Mapping[str, IO[bytes]]) -> JobSpec:
         """`uploads` are `scores/PLACE/NAME` and `key/NAME`."""
         scorings = [_scoring(store, owner, id) for id in self.scorings]
         keyed = any(name.startswith("key/") for name in uploads)
@@ -46,7 +46,7 @@ class EvaluationRequest(Options):
         for name in self.detectors:
             store.library(owner).find("detectors", name)
         lane: Any = "gpu" if (scorings and self.images) or self.detectors else "cpu"
-        return Draft(
+        return JobSpec(
             lane, request, list(dict.fromkeys(inputs)), files={f"uploads/{n}": f for n, f in uploads.items()}
         )
 
@@ -80,9 +80,9 @@ class EvaluationTask(Task):
 class AuditRequest(Strict):
     data: Data
 
-    def draft(self, store: Store, owner: str) -> Draft:
+    def job_spec(self, store: Store, owner: str) -> JobSpec:
         source = find_data(store, owner, self.data)
-        return Draft("cpu", {"data": source.reference}, [source.input])
+        return JobSpec("cpu", {"data": source.reference}, [source.input])
 
 
 class AuditTask(Task):
@@ -96,10 +96,10 @@ class ComparisonRequest(CompareOptions):
     first: Data
     second: Data
 
-    def draft(self, store: Store, owner: str) -> Draft:
+    def job_spec(self, store: Store, owner: str) -> JobSpec:
         first, second = (find_data(store, owner, text) for text in (self.first, self.second))
         request = self.model_dump(mode="json") | {"first": first.reference, "second": second.reference}
-        return Draft("gpu-long", request, [first.input, second.input])
+        return JobSpec("gpu-long", request, [first.input, second.input])
 
 
 class ComparisonTask(Task):

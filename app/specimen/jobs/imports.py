@@ -7,12 +7,12 @@ from typing import IO, Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from specimen.attacks import registry
-from specimen.batch.inspection import summary
-from specimen.core.collecting import Added
+from specimen.batch.template_trial import summary
+from specimen.core.additions import Added
 from specimen.core.distributions import Strict
 from specimen.core.library import LOCAL_OWNER, Kind
 from specimen.jobs.data import Data, Name, find_data, open_data
-from specimen.jobs.task import Draft, Task
+from specimen.jobs.task import JobSpec, Task
 from specimen.store.jobs import Lane
 from specimen.store.store import Store
 from specimen.store.uploads import content_of, unpack_upload
@@ -29,10 +29,10 @@ class TemplateImport(Strict):
     locales: list[str] = Field([], max_length=50, description="Of generated names and places, such as sk_SK")
     only: str | None = Field(None, max_length=200, description="The design to import, of several")
 
-    def draft(self, store: Store, owner: str) -> Draft:
+    def job_spec(self, store: Store, owner: str) -> JobSpec:
         source = find_data(store, owner, self.data)
         request = self.model_dump(mode="json") | {"kind": "templates", "data": source.reference}
-        return Draft("cpu", request, [source.input])
+        return JobSpec("cpu", request, [source.input])
 
 
 class CollectionImport(Strict):
@@ -43,10 +43,12 @@ class CollectionImport(Strict):
     def lane(self) -> Lane:
         return "cpu"
 
-    def draft(self, store: Store, archive: IO[bytes]) -> Draft:
+    def job_spec(self, store: Store, archive: IO[bytes]) -> JobSpec:
         with store.scratch.folder() as scratch:  # so that a bad archive is refused now
             unpack_upload(archive, scratch, store.settings)
-        return Draft(self.lane, self.model_dump(mode="json") | {"kind": self.kind}, files={_UPLOAD: archive})
+        return JobSpec(
+            self.lane, self.model_dump(mode="json") | {"kind": self.kind}, files={_UPLOAD: archive}
+        )
 
     def add(self, folder: Path, task: Task) -> Added:
         raise NotImplementedError
@@ -56,7 +58,7 @@ class PortraitsImport(CollectionImport):
     kind = "portraits"
 
     def add(self, folder: Path, task: Task) -> Added:
-        from specimen.people.portraits.importing import add_portraits
+        from specimen.people.portraits.intake import add_portraits
 
         return add_portraits(folder, self.name, task.library, task.report)
 
@@ -74,7 +76,7 @@ class ScenesImport(CollectionImport):
         return "cpu" if self.empty or self.refine is False else "gpu-long"
 
     def add(self, folder: Path, task: Task) -> Added:
-        from specimen.scenes.importing import add_scenes
+        from specimen.scenes.intake import add_scenes
 
         return add_scenes(folder, library=task.library, progress=task.report, **self.model_dump())
 
@@ -83,9 +85,9 @@ class TexturesImport(CollectionImport):
     kind = "textures"
     medium: Literal["print", "screen"] = Field(description="What the patches were on")
 
-    def draft(self, store: Store, archive: IO[bytes]) -> Draft:
+    def job_spec(self, store: Store, archive: IO[bytes]) -> JobSpec:
         registry.check_new_name(self.name, "textures", store.library(LOCAL_OWNER))
-        return super().draft(store, archive)
+        return super().job_spec(store, archive)
 
     def add(self, folder: Path, task: Task) -> Added:
         from specimen.attacks.textures import add_textures
@@ -104,7 +106,7 @@ class ImportTask(Task):
     def finish(self) -> dict[str, Any]:
         asked = dict(self.job.request)
         if (kind := asked.pop("kind")) == "templates":
-            from specimen.tuning.importing import import_template
+            from specimen.importer import import_template
 
             samples = open_data(self, asked.pop("data"))
             asked["size_mm"] = asked["size_mm"] and tuple(asked["size_mm"])

@@ -4,10 +4,10 @@ import shutil
 from typing import Any
 
 from specimen.attacks.registry import check_new_name
+from specimen.generators.settings import LearningSettings
+from specimen.generators.stored import WEIGHTS_FILE
 from specimen.jobs.data import Data, Name, find_data, open_data
-from specimen.jobs.task import Draft, Task
-from specimen.learned.settings import LearningSettings
-from specimen.learned.stored import WEIGHTS_FILE
+from specimen.jobs.task import JobSpec, Task
 from specimen.learning import learn
 from specimen.store.store import Store
 
@@ -18,11 +18,11 @@ class LearningRequest(LearningSettings):
     data: Data
     name: Name
 
-    def draft(self, store: Store, owner: str) -> Draft:
+    def job_spec(self, store: Store, owner: str) -> JobSpec:
         check_new_name(self.name, "generators", store.library(owner))
         source = find_data(store, owner, self.data)
         request = self.model_dump(mode="json", exclude_none=True) | {"data": source.reference}
-        return Draft("gpu-long", request, [source.input])
+        return JobSpec("gpu-long", request, [source.input])
 
 
 class LearningTask(Task):

@@ -13,9 +13,9 @@ from pydantic import Field
 
 from specimen.core.distributions import Strict
 from specimen.detectors import describe_detector, open_detector, score_items, write_scores
-from specimen.detectors.scores import meta_path
-from specimen.jobs.data import Data, Source, find_data, open_data
-from specimen.jobs.task import Draft, Task
+from specimen.detectors.scores_file import meta_path
+from specimen.jobs.data import Data, JobData, find_data, open_data
+from specimen.jobs.task import JobSpec, Task
 from specimen.store.jobs import Output
 from specimen.store.store import Store
 
@@ -27,13 +27,13 @@ class ScoringRequest(Strict):
     data: Data
     detector: str = Field(description="Its name. A vendor's is sent every image")
 
-    def draft(self, store: Store, owner: str) -> Draft:
+    def job_spec(self, store: Store, owner: str) -> JobSpec:
         source = find_data(store, owner, self.data)
         found = describe_detector(self.detector, store.library(owner))
         request = {"data": source.reference, "detector": f"{found.name}@{found.version}"}
         # A vendor's rate and concurrency hold for the job, not for each worker.
         serial = found.record.kind == "http"
-        return Draft("gpu", request, [source.input], len(_shards(source)), serial, source.images)
+        return JobSpec("gpu", request, [source.input], len(_shards(source)), serial, source.images)
 
 
 class ScoringTask(Task):
@@ -72,7 +72,7 @@ class ScoringTask(Task):
         return {"detector": self.job.request["detector"], "images": statuses.total(), "statuses": statuses}
 
 
-def _shards(source: Source) -> list[range]:
+def _shards(source: JobData) -> list[range]:
     """Runs of a batch's shards, or of uploaded images."""
     count = source.batch.shards if source.batch else source.images
     size = math.ceil(_IMAGES_A_SHARD * count / source.images)

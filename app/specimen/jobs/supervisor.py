@@ -14,8 +14,8 @@ from typing import Any, Self
 
 from specimen.core.errors import SpecimenError
 from specimen.core.process import cores
-from specimen.jobs.cleaning import repeat
 from specimen.jobs.logs import about, log
+from specimen.jobs.retention import repeat
 from specimen.jobs.worker import run_worker
 from specimen.store.jobs import Lane
 from specimen.store.store import Store

@@ -30,7 +30,7 @@ class PausedError(Exception):
 
 
 @dataclass(frozen=True)
-class Draft:
+class JobSpec:
     """A request that was checked. With no shards, `Task.finish` does all the work."""
 
     lane: Lane

@@ -6,7 +6,7 @@ from typing import Any
 from specimen.detectors import TrainingSettings, train
 from specimen.detectors.record import RECORD_FILE, WEIGHTS_FILE
 from specimen.jobs.data import Data, Name, find_data, open_data
-from specimen.jobs.task import Draft, Task
+from specimen.jobs.task import JobSpec, Task
 from specimen.store.store import Store
 
 
@@ -16,10 +16,10 @@ class TrainingRequest(TrainingSettings):
     data: Data
     name: Name
 
-    def draft(self, store: Store, owner: str) -> Draft:
+    def job_spec(self, store: Store, owner: str) -> JobSpec:
         source = find_data(store, owner, self.data)
         request = self.model_dump(mode="json", exclude_none=True) | {"data": source.reference}
-        return Draft("gpu-long", request, [source.input])
+        return JobSpec("gpu-long", request, [source.input])
 
 
 class TrainingTask(Task):

@@ -3,13 +3,13 @@
 import shutil
 from typing import Any
 
-from specimen.batch.profile import PROFILE_FILE, open_profile
 from specimen.core.library import Library
 from specimen.jobs.data import Data, Name, find_data, open_data
-from specimen.jobs.task import Draft, Task
+from specimen.jobs.task import JobSpec, Task
 from specimen.people.portraits import open_portraits
+from specimen.plan.profile import PROFILE_FILE, open_profile
 from specimen.store.store import Store
-from specimen.template.loading import open_template
+from specimen.template.catalogue import open_template
 from specimen.tuning.settings import TRIALS_FILE, ConsistencySettings, TuningSettings
 
 REPORT = "report.html"
@@ -19,7 +19,7 @@ class TuningRequest(TuningSettings):
     samples: Data
     name: Name
 
-    def draft(self, store: Store, owner: str) -> Draft:
+    def job_spec(self, store: Store, owner: str) -> JobSpec:
         source, library = find_data(store, owner, self.samples), store.library(owner)
         request = self.model_dump(mode="json", exclude_unset=True) | {
             "samples": source.reference,
@@ -27,7 +27,7 @@ class TuningRequest(TuningSettings):
             "guides": _pinned(self.guides, library),
             "portraits": open_portraits(self.portraits, library).reference,
         }
-        return Draft("gpu-long", request, [source.input])
+        return JobSpec("gpu-long", request, [source.input])
 
 
 class TuningTask(Task):
@@ -51,14 +51,14 @@ class TuningTask(Task):
 class ConsistencyRequest(ConsistencySettings):
     samples: Data
 
-    def draft(self, store: Store, owner: str) -> Draft:
+    def job_spec(self, store: Store, owner: str) -> JobSpec:
         source, library = find_data(store, owner, self.samples), store.library(owner)
         request = self.model_dump(mode="json", exclude_unset=True) | {
             "samples": source.reference,
             "profile": open_profile(self.profile, library).asset.reference,
             "detectors": _pinned(self.detectors, library),
         }
-        return Draft("gpu-long", request, [source.input])
+        return JobSpec("gpu-long", request, [source.input])
 
 
 class ConsistencyTask(Task):

@@ -9,16 +9,16 @@ from multiprocessing.connection import Connection
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from specimen.batch.interface import images_of
-from specimen.batch.planning import make_plan
-from specimen.batch.request import Request
 from specimen.core.errors import SpecimenError
 from specimen.core.library import LOCAL_OWNER
 from specimen.core.process import end_with_parent, prepare_process
 from specimen.core.settings import ServiceSettings
-from specimen.jobs.cleaning import repeat
 from specimen.jobs.logs import about, log, set_up_logs
-from specimen.jobs.queueing import APPLICATION, WORKFLOW, WORKFLOWS_VERSION, Queues
-from specimen.jobs.running import Runner
+from specimen.jobs.queues import APPLICATION, WORKFLOW, WORKFLOWS_VERSION, Queues
+from specimen.jobs.retention import repeat
+from specimen.jobs.runner import Runner
+from specimen.plan.request import Request
+from specimen.plan.resolve import make_plan
 from specimen.store.database import OUTAGES
 from specimen.store.jobs import Lane
 from specimen.store.store import Store

@@ -1,5 +1,5 @@
-"""Trains a generator on a data set. The networks and their losses are in `specimen.learned`."""
+"""Trains a generator on a data set. The networks and their losses are in `specimen.generators`."""
 
-from specimen.learning.training import learn
+from specimen.learning.trainer import learn
 
 __all__ = ["learn"]

@@ -46,7 +46,7 @@ _IN_CONTEXT = [
 
 
 @dataclass(frozen=True)
-class Holder:
+class MrzData:
     surname: str
     given_names: str
     sex: str
@@ -108,7 +108,7 @@ def _cut(name: str, width: int) -> str:
     return "<".join([*words, name[width]])
 
 
-def lines(kind: str, document_code: str, state: str, holder: Holder) -> list[str]:
+def lines(kind: str, document_code: str, state: str, holder: MrzData) -> list[str]:
     """The zone's lines. The nationality is always the issuing state. Raises ValueError."""
     number, personal = (
         re.sub(r"[^A-Z0-9]", "<", anyascii(text).upper())

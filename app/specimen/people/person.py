@@ -14,7 +14,7 @@ from specimen.core.randomness import derive, unit
 from specimen.people import names
 from specimen.people.dates import add_years, age_on
 from specimen.people.portraits import Portrait, Portraits, Wish
-from specimen.template.spec import Holder
+from specimen.template.spec import HolderSpec
 
 _EYES = weighted({"brown": 62, "blue": 15, "hazel": 10, "green": 7, "grey": 6})
 # Rough medians by age: height as a share of the adult's, and body mass index.
@@ -35,7 +35,7 @@ class AttributeConflict(ValueError):
 class Population:
     """Who can be invented."""
 
-    holder: Holder
+    holder: HolderSpec
     portraits: Portraits
     split: str
     today: date

@@ -71,7 +71,7 @@ def printed(name: str, field: FieldSpec, spec: Spec, attributes: Mapping[str, An
         day = day if isinstance(day, date) else date.fromisoformat(day)
         return _not_machine_readable(format_date(day, field.format, field.months, field.padded))
     if isinstance(field, MrzField):
-        holder = mrz.Holder(
+        holder = mrz.MrzData(
             *(attributes[key] for key in ("surname", "given_names", "sex", "birth_date", "expiry_date")),
             *(attributes.get(key, "") for key in ("document_number", "personal_number")),
         )

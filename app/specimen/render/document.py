@@ -61,7 +61,7 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Press:
+class Renderer:
     """What drawing needs besides a template."""
 
     fonts: Fonts

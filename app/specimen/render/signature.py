@@ -8,8 +8,8 @@ import numpy as np
 from anyascii import anyascii
 
 from specimen.core.geometry import Array, Box
+from specimen.render.glyphs import EM, Line, font_of, shape
 from specimen.render.layer import Layer, inked
-from specimen.render.shaping import EM, Line, font_of, shape
 from specimen.render.text import rasterise
 from specimen.template.fonts import Fonts
 from specimen.template.parameters import SignatureParameters

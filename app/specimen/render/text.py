@@ -8,8 +8,8 @@ import numpy as np
 import uharfbuzz as hb
 
 from specimen.core.geometry import Array, Box
+from specimen.render.glyphs import EM, Line, font_of, shape
 from specimen.render.layer import Layer, inked
-from specimen.render.shaping import EM, Line, font_of, shape
 from specimen.template.fonts import Fonts
 from specimen.template.parameters import TextParameters
 from specimen.template.spec import LineField
@@ -19,7 +19,7 @@ Transform = tuple[float, float, float, float, float, float]
 
 
 @dataclass(frozen=True)
-class Fit:
+class LineFit:
     shrink: float
     """Of size and spacing."""
     squeeze: float
@@ -36,7 +36,7 @@ def baseline_of(field: LineField) -> float:
     return field.box.y + 0.74 * field.box.height if field.baseline is None else field.baseline
 
 
-def fit(line: Line, style: TextParameters, field: LineField) -> Fit:
+def fit(line: Line, style: TextParameters, field: LineField) -> LineFit:
     """How a line's ink gets into its box: narrowed first, then shrunk."""
     box, baseline, scale, edge = field.box, baseline_of(field), style.size / EM, max(style.stroke, 0)
     tall = min(
@@ -47,7 +47,7 @@ def fit(line: Line, style: TextParameters, field: LineField) -> Fit:
     width = ((line.right - min(line.left, 0)) * scale * style.width + line.gaps * style.spacing) * tall
     room = min(1, (box.width - 2 * edge) / max(width, 1e-9))
     squeeze = max(room, field.min_width)
-    return Fit(tall * room / squeeze, squeeze, room / squeeze >= field.min_size)
+    return LineFit(tall * room / squeeze, squeeze, room / squeeze >= field.min_size)
 
 
 def draw_text(text: str, field: LineField, style: TextParameters, fonts: Fonts) -> Layer:

@@ -49,7 +49,7 @@ SEVERAL = "it seems to hold more than one document"
 
 
 @dataclass(frozen=True)
-class Finding:
+class Detection:
     quad: Array
     """Clockwise, from the upper long side."""
     score: float
@@ -57,7 +57,7 @@ class Finding:
     """Why it should not be trusted; None if it can be."""
 
 
-def best_guess(pixels: Array, segment: Array | None = None, *, recognised: bool = False) -> Finding | None:
+def best_guess(pixels: Array, segment: Array | None = None, *, recognised: bool = False) -> Detection | None:
     """The likeliest quad, even if it is doubtful; None where nothing is like a document.
 
     `segment` is the outline of an object that a model saw. It can supply a side and settle a tie, but has to
@@ -80,7 +80,7 @@ def best_guess(pixels: Array, segment: Array | None = None, *, recognised: bool 
         doubt = SEVERAL
     elif np.any((shared < 0.87) & (ranks > ranks[best] - _LEAD)):
         doubt = "two outlines fit about equally well"
-    return Finding(ordered(quads[best], frame(pixels).size), score, doubt)
+    return Detection(ordered(quads[best], frame(pixels).size), score, doubt)
 
 
 def _overlaps(quad: Array, others: Array) -> Array:

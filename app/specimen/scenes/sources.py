@@ -18,7 +18,7 @@ _UNREADABLE_SUFFIXES = frozenset({".heic", ".heif", ".avif", ".dng"})
 
 
 @dataclass(frozen=True)
-class Source:
+class SourcePhoto:
     file: str
     """From the folder, with forward slashes."""
     tags: Mapping[str, str]
@@ -27,7 +27,7 @@ class Source:
     """None where nothing says."""
 
 
-def read_sources(folder: Path, tags: Mapping[str, str]) -> list[Source]:
+def read_sources(folder: Path, tags: Mapping[str, str]) -> list[SourcePhoto]:
     """A photo's tags come from the table, else from VIA, else from its sub-folders, else from `tags`."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
@@ -118,7 +118,7 @@ def _read_tags(path: Path, beside: str, files: _Files) -> dict[str, dict[str, st
 
 def _source(
     file: str, common: Mapping[str, str], annotation: Annotation | None, row: Mapping[str, str]
-) -> Source:
+) -> SourcePhoto:
     places = [part for part in PurePosixPath(file.lower()).parent.parts if part in _PLACES]
     tags: dict[str, str] = {}
     for given in (
@@ -131,4 +131,4 @@ def _source(
     if place := _PLACES.get(tags.get("place", "").rstrip(".")):
         tags["place"] = place
     holds_document = _ANSWERS.get(tags.pop("document", ""))
-    return Source(file, tags, annotation, holds_document)
+    return SourcePhoto(file, tags, annotation, holds_document)

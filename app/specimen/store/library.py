@@ -11,15 +11,15 @@ from filelock import FileLock
 
 from specimen.core.library import Asset, Kind, Library, move_in
 from specimen.store.database import Database
-from specimen.store.graves import Graves
 from specimen.store.packs import pack_folder, unpack
+from specimen.store.pending_deletes import PendingDeletes
 from specimen.store.schema import assets
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoredLibrary(Library):
     database: Database = field(compare=False)
-    graves: Graves = field(compare=False)
+    pending_deletes: PendingDeletes = field(compare=False)
 
     def secret(self, asset: Asset) -> bytes | None:
         return next((row.secret for row in self._rows(*asset.folder.parts[-4:])), None)
@@ -29,10 +29,10 @@ class StoredLibrary(Library):
             removal = assets.delete().where(*_matching(self.owner, kind, name)).returning(assets.c.path)
             paths = connection.execute(removal).scalars().all()
             for path in paths:
-                connection.execute(self.graves.dig(path))
+                connection.execute(self.pending_deletes.add(path))
         self.prune()
         for path in paths:
-            self.graves.fill(path)
+            self.pending_deletes.run(path)
 
     def prune(self) -> None:
         """Drops from this machine's cache what was removed, whoever owned it."""
@@ -49,7 +49,7 @@ class StoredLibrary(Library):
         if rows and not asset.folder.is_dir():
             with FileLock(self.home / "locks" / asset.version), self.staging() as staged:
                 if not asset.folder.is_dir():
-                    unpack(self.graves.files, rows[0].path, staged)
+                    unpack(self.pending_deletes.files, rows[0].path, staged)
                     move_in(staged, asset.folder)
         return bool(rows)
 
@@ -57,14 +57,14 @@ class StoredLibrary(Library):
         key = {"owner": self.owner, "kind": kind, "name": asset.name, "version": asset.version}
         # A path of its own, so that removing an earlier copy can never take this one.
         path = f"assets/{self.owner}/{kind}/{asset.reference}.{secrets.token_hex(4)}.zip"
-        with self.graves.provisional(path):
+        with self.pending_deletes.provisional(path):
             if new := not self._rows(*key.values()):
-                pack_folder(self.graves.files, path, staged)
+                pack_folder(self.pending_deletes.files, path, staged)
             with self.database.alone(f"assets/{self.owner}") as connection:
                 this = _matching(*key.values())
                 if new and not connection.execute(assets.select().where(*this)).first():
                     connection.execute(assets.insert().values(**key, is_current=False, path=path))
-                    connection.execute(self.graves.lift(path))
+                    connection.execute(self.pending_deletes.cancel(path))
                 if secret is not None:
                     connection.execute(assets.update().where(*this).values(secret=secret))
                 if current:

@@ -72,7 +72,7 @@ datasets = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
 )
 
-graves = sa.Table(
+pending_deletes = sa.Table(
     "graves",
     metadata,
     sa.Column("path", sa.String(255), primary_key=True),

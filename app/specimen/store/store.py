@@ -10,11 +10,11 @@ from specimen.core.settings import ServiceSettings, service_settings
 from specimen.store.database import Database
 from specimen.store.datasets import Datasets
 from specimen.store.files import Files
-from specimen.store.graves import Graves
 from specimen.store.history import History
 from specimen.store.jobs import Jobs
 from specimen.store.keys import Keys
 from specimen.store.library import StoredLibrary
+from specimen.store.pending_deletes import PendingDeletes
 from specimen.store.scratch import Scratch
 from specimen.store.workers import Workers
 
@@ -35,7 +35,7 @@ class Store:
         self.workers = Workers(self.database, settings.worker_timeout)
         self.datasets = Datasets(self.database)
         self.keys = Keys(self.database)
-        self.graves = Graves(self.database, self.files)
+        self.pending_deletes = PendingDeletes(self.database, self.files)
         self._paths = _path_pattern(settings.home)
 
     def library(self, owner: str) -> Library:
@@ -43,7 +43,9 @@ class Store:
         if not self.settings.store:
             return Library(self.settings.home, owner, self.scratch.path)
         cache = self.settings.home / "cache"
-        return StoredLibrary(cache, owner, self.scratch.path, database=self.database, graves=self.graves)
+        return StoredLibrary(
+            cache, owner, self.scratch.path, database=self.database, pending_deletes=self.pending_deletes
+        )
 
     def without_paths(self, text: str) -> str:
         """For a user: a file's path becomes its path within their upload or asset."""

@@ -14,24 +14,24 @@ from specimen.core.files import write_whole
 from specimen.core.geometry import Array, Box
 from specimen.core.images import encode_png, read_rgb
 from specimen.core.library import Library
+from specimen.core.options import read_settings
 from specimen.core.pages import PALETTE, render_page
 from specimen.core.pixels import resized
 from specimen.core.randomness import stream
-from specimen.core.validating import read_settings
 from specimen.datasets import Dataset, Item
 from specimen.detectors import TrainingSettings, score_items, train, write_scores
 from specimen.detectors.features import embed, network_name
 from specimen.detectors.record import checked
 from specimen.detectors.settings import GAN_ATTACKS
 from specimen.evaluation import evaluate
-from specimen.evaluation.charts import det_chart
-from specimen.evaluation.distances import fid
-from specimen.learned.settings import Kind, LearningSettings
+from specimen.evaluation.report.charts import det_chart
+from specimen.evaluation.statistics.distances import fid
+from specimen.generators.settings import Kind, LearningSettings
 from specimen.learning import learn
 from specimen.learning.cards import card_of
-from specimen.learning.training import attacks_of
+from specimen.learning.trainer import attacks_of
 from specimen.studies.table import Progress, Study, counter
-from specimen.tuning.locating import rectify
+from specimen.tuning.artwork import rectify
 from specimen.tuning.samples import person_of
 
 GANS = ("pix2pix", "pix2pixhd", "cyclegan", "cut")

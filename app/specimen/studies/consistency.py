@@ -8,28 +8,28 @@ from typing import Any
 
 import numpy as np
 
-from specimen.batch.encoding import encode
 from specimen.batch.pipeline import Shot
-from specimen.batch.record import Record
+from specimen.capture.image_file import encode
 from specimen.core.errors import InputError
 from specimen.core.library import Library
 from specimen.datasets import Dataset, Item
 from specimen.detectors import Detector
-from specimen.learned.stored import Generator
+from specimen.generators.stored import Generator
 from specimen.learning import learn
+from specimen.plan.record import Record
 from specimen.render.legend import print_legend
 from specimen.studies.table import Progress, Study, counter
-from specimen.template.loading import open_template
+from specimen.template.catalogue import open_template
 from specimen.tuning.agreement import Agreement, agreement
 from specimen.tuning.choices import Fit
-from specimen.tuning.fitting.compression import fit_compression
-from specimen.tuning.fitting.direct import fit_directly
-from specimen.tuning.holding import divide
-from specimen.tuning.judging import Judge
+from specimen.tuning.fits.compression import fit_compression
+from specimen.tuning.fits.direct import fit_directly
+from specimen.tuning.holdout import divide
+from specimen.tuning.judge import Judge
 from specimen.tuning.ledger import Ledger
 from specimen.tuning.objective import Objective, check_guides
 from specimen.tuning.samples import Reader, Sample, person_of
-from specimen.tuning.searching import Searcher
+from specimen.tuning.search import Searcher
 from specimen.tuning.settings import Search
 from specimen.tuning.space import spaces
 from specimen.tuning.tuner import opened
@@ -121,7 +121,7 @@ class _Tuning:
 
     def _searched(self, samples: Sequence[Sample], fit: Fit, weight: float, method: Search) -> Fit:
         twins, guides = self.judge.twins, [self.guide] if weight else []
-        free = spaces(twins.template, twins.press.fonts, samples, fit.parameters, {}, {}, bool(guides))
+        free = spaces(twins.template, twins.renderer.fonts, samples, fit.parameters, {}, {}, bool(guides))
         searcher = Searcher(
             samples, fit, Objective(guides, 1, [weight] * len(guides)), self.judge, lambda _: None
         )
@@ -129,7 +129,7 @@ class _Tuning:
 
 
 def _shown(data: Dataset, places: Sequence[int], twins: Twins) -> list[Sample]:
-    read = Reader(data, twins.template, twins.press.fonts, None).read(places)
+    read = Reader(data, twins.template, twins.renderer.fonts, None).read(places)
     return [sample for sample in read if sample.card is not None]
 
 

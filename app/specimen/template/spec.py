@@ -39,7 +39,7 @@ class Issuer(Strict):
     code: Annotated[str, AfterValidator(_invented_state)] = "UTO"
 
 
-class Holder(Strict):
+class HolderSpec(Strict):
     """Who gets this document, and for how long."""
 
     locales: list[str] = Field(["en_GB"], min_length=1, max_length=100)
@@ -173,7 +173,7 @@ class Spec(Strict):
     corner_radius_mm: float = Field(3.18, ge=0, le=6)
     thickness_mm: float = Field(0.76, ge=0.05, le=5)
     issuer: Issuer
-    holder: Holder = Holder()
+    holder: HolderSpec = HolderSpec()
     imported: Imported | None = None
     values: dict[Identifier, FakerValue | Distribution | Text] = Field({}, max_length=100)
     parameters: dict[str, Choice] = Field({}, description="Defaults for many fields, named as in a request")

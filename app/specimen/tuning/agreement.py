@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from specimen.core.geometry import Array
 from specimen.detectors import Detector
-from specimen.tuning.judging import Pair
+from specimen.tuning.judge import Pair
 
 Interval = tuple[float, float]
 _RESAMPLINGS = 2000

@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import Field
 
-from specimen.batch.profile import Label
-from specimen.batch.stages import STAGES
 from specimen.core.distributions import Choice, Distribution, Scalar, Strict
 from specimen.core.errors import InputError, Problem
 from specimen.core.parameters import Parameter
 from specimen.core.scopes import Choices, Sampler, Scope, check_choice, targets
+from specimen.plan.profile import Label
+from specimen.plan.stages import STAGES
 from specimen.template.fonts import Fonts
 from specimen.template.template import Template
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from specimen.batch.profile import open_profile
 from specimen.core.errors import InputError
 from specimen.core.library import Library
 from specimen.datasets import Dataset
 from specimen.detectors import Detector
 from specimen.people.portraits import ILLUSTRATED
+from specimen.plan.profile import open_profile
 from specimen.tuning.agreement import agreement
 from specimen.tuning.choices import Fit
-from specimen.tuning.judging import Judge, Pair
+from specimen.tuning.judge import Judge, Pair
 from specimen.tuning.ledger import Ledger
 from specimen.tuning.profiles import checked_fit, template_of
 from specimen.tuning.results import Consistency
@@ -39,7 +39,7 @@ def run_consistency(
     )
     portraits = settings.portraits or str(stored.profile.tuning.get("portraits", ILLUSTRATED))
     judge = Judge(Twins(template, portraits, library, settings.seed), Ledger())
-    fonts, matched = judge.twins.press.fonts, settings.match_artifacts
+    fonts, matched = judge.twins.renderer.fonts, settings.match_artifacts
     fit = checked_fit(stored.profile, template, fonts)
     ways = {"asked": (fit, matched)}
     if fit.artifacts:

@@ -10,7 +10,7 @@ from typing import Any
 
 from specimen.core.errors import InputError
 from specimen.core.library import Library
-from specimen.core.validating import read_settings
+from specimen.core.options import read_settings
 from specimen.datasets import Dataset, as_dataset
 from specimen.detectors import Detector
 from specimen.tuning.consistency import run_consistency

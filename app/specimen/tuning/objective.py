@@ -12,7 +12,7 @@ import numpy as np
 from specimen.core.errors import InputError
 from specimen.detectors import Detector
 from specimen.tuning.agreement import Verdicts
-from specimen.tuning.judging import Judge, Pair
+from specimen.tuning.judge import Judge, Pair
 from specimen.tuning.samples import Sample
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import least_squares
 
-from specimen.batch.stages import STAGES
 from specimen.capture.phone import MAX_PIXELS
 from specimen.capture.pose import aim
 from specimen.capture.scan import PAGES_MM
 from specimen.capture.subject import Subject
 from specimen.core.distributions import Scalar
 from specimen.core.geometry import Array, Box, project
+from specimen.plan.stages import STAGES
 from specimen.scenes.quads import side_lengths
 from specimen.template.template import Template
 from specimen.tuning.choices import usual

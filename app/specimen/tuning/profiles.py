@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from specimen.batch.profile import PROFILE_FILE, Profile, open_profile, read_profile, store_profile
 from specimen.core.errors import InputError
 from specimen.core.library import Library, check_name
+from specimen.plan.profile import PROFILE_FILE, Profile, open_profile, read_profile, store_profile
+from specimen.template.catalogue import open_template
 from specimen.template.fonts import Fonts, open_fonts
-from specimen.template.loading import open_template
 from specimen.template.template import Template
 from specimen.tuning.choices import Fit, checked
 

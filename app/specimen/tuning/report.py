@@ -7,15 +7,15 @@ from typing import Any
 
 import cv2
 
-from specimen.batch.profile import Profile
 from specimen.core.pages import chart, picture_uri, render_page
 from specimen.core.pixels import as_uint8
 from specimen.detectors import Detector
+from specimen.plan.profile import Profile
 from specimen.tuning.choices import Fit
-from specimen.tuning.judging import Judge
+from specimen.tuning.judge import Judge
 from specimen.tuning.results import Tuning
 from specimen.tuning.samples import Sample
-from specimen.tuning.searching import Trial
+from specimen.tuning.search import Trial
 from specimen.tuning.similarity import ssim_map
 
 _SHOWN = 8

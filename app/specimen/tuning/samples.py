@@ -9,20 +9,20 @@ import numpy as np
 from PIL import Image
 
 from specimen.attacks.registry import BUILT_IN, Presentation, Tampering
-from specimen.batch.profile import Label
-from specimen.batch.request import View
 from specimen.core.errors import InputError, Problem
 from specimen.core.geometry import Array, Box, Size, between, bounds, frame, project
 from specimen.core.images import read_rgb
 from specimen.core.pixels import grey
 from specimen.datasets import Dataset, Item, Notes
-from specimen.render.shaping import shape
+from specimen.plan.profile import Label
+from specimen.plan.request import View
+from specimen.render.glyphs import shape
 from specimen.scenes.finder import best_guess
 from specimen.scenes.quads import ordered, side_lengths
 from specimen.template.fonts import Fonts
 from specimen.template.spec import LineField, Side
 from specimen.template.template import Template
-from specimen.tuning.locating import artwork_of, rectify
+from specimen.tuning.artwork import artwork_of, rectify
 
 _LONGEST_VALUE = 300
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from specimen.batch.request import View
 from specimen.core.distributions import Choice, Scalar, Strict
+from specimen.plan.request import View
 
 MAX_DETECTORS = 16
 TRIALS_FILE = "trials.jsonl"

@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 
 from specimen.attacks.registry import BUILT_IN
-from specimen.batch.stages import stages_for
 from specimen.core.distributions import Distribution, Scalar
 from specimen.core.errors import InputError, Problem, hint
 from specimen.core.geometry import Array
 from specimen.core.parameters import Parameter, rgb
 from specimen.core.scopes import Choices, Scope, targets
+from specimen.plan.stages import stages_for
 from specimen.template.fonts import Fonts
 from specimen.template.template import Template
 from specimen.tuning.choices import checked, hex_of, known_parameters, usual

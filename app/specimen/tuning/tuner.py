@@ -3,25 +3,25 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from specimen.batch.profile import Profile, store_profile
 from specimen.core.errors import InputError
 from specimen.core.files import write_whole
 from specimen.core.library import Library, check_name
 from specimen.core.scopes import Choices
 from specimen.datasets import Dataset
 from specimen.detectors import Detector, open_detector
-from specimen.template.loading import open_template
+from specimen.plan.profile import Profile, store_profile
+from specimen.template.catalogue import open_template
 from specimen.tuning.agreement import Agreement, agreement
 from specimen.tuning.choices import Fit, checked
-from specimen.tuning.fitting.direct import fit_directly
-from specimen.tuning.holding import divide
-from specimen.tuning.judging import Judge
+from specimen.tuning.fits.direct import fit_directly
+from specimen.tuning.holdout import divide
+from specimen.tuning.judge import Judge
 from specimen.tuning.ledger import Ledger, digest
 from specimen.tuning.objective import Objective, check_guides, need_both_classes
 from specimen.tuning.report import report_page
 from specimen.tuning.results import Tuning
 from specimen.tuning.samples import Reader, Sample
-from specimen.tuning.searching import Searcher, Trial, usual_trials
+from specimen.tuning.search import Searcher, Trial, usual_trials
 from specimen.tuning.settings import TRIALS_FILE, TuningSettings
 from specimen.tuning.space import spaces
 from specimen.tuning.twins import Twins
@@ -70,7 +70,7 @@ def run_tuning(
     objective = Objective.of(guides, settings.ssim_weight, settings.guide_weights)
     need_both_classes([item.label for item in samples.items], guides)
     twins, meter = Twins(template, settings.portraits, library, settings.seed), _Meter(progress)
-    fonts = twins.press.fonts
+    fonts = twins.renderer.fonts
     fixed = checked(settings.fix, template, fonts, "a fixed parameter")
     work.mkdir(parents=True, exist_ok=True)
     judge = Judge(twins, Ledger(work / SCORES_FILE, settings.max_calls), lambda: meter.tick(0))
@@ -121,7 +121,7 @@ def run_tuning(
     references = [guide.reference for guide in guides]
     record = {
         "settings": settings.model_dump(mode="json", exclude={"template", "guides"}, exclude_none=True),
-        "portraits": twins.press.portraits.reference,
+        "portraits": twins.renderer.portraits.reference,
         "samples": len(tuned),
         "held_out": len(held),
         "trials": max(len(trials) - 1, 0),
@@ -165,7 +165,11 @@ def direct_fit(
     tick: Callable[[], None],
 ) -> Fit:
     """Kept in `work`, under the hash of all that decides it."""
-    assets = twins.template.asset.reference, twins.press.portraits.reference, twins.press.fonts.references
+    assets = (
+        twins.template.asset.reference,
+        twins.renderer.portraits.reference,
+        twins.renderer.fonts.references,
+    )
     seen = [
         (s.number, s.view, s.attack, s.boxes, s.values, digest(s.item.path.read_bytes())) for s in samples
     ]

@@ -13,11 +13,6 @@ import numpy as np
 from specimen.attacks.forgery import ANY, Donor
 from specimen.attacks.registry import BUILT_IN, Tampering
 from specimen.batch.pipeline import Shot, shots
-from specimen.batch.plan import Plan
-from specimen.batch.planning import make_plan
-from specimen.batch.record import Record
-from specimen.batch.request import Request, View
-from specimen.batch.stages import stages_for
 from specimen.capture.subject import Subject
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array, Box, frame
@@ -27,7 +22,12 @@ from specimen.core.randomness import derive, unit
 from specimen.core.scopes import Choices, Sampler, Scope
 from specimen.people import mrz
 from specimen.people.portraits import Wish
-from specimen.render.document import FACES, Press, with_legends
+from specimen.plan.record import Record
+from specimen.plan.records import Plan
+from specimen.plan.request import Request, View
+from specimen.plan.resolve import make_plan
+from specimen.plan.stages import stages_for
+from specimen.render.document import FACES, Renderer, with_legends
 from specimen.render.layer import paint
 from specimen.render.portrait import draw_portrait
 from specimen.template.spec import FieldSpec, LineField, Side
@@ -59,7 +59,7 @@ class Twins:
         )
         self._plans: dict[tuple[View, Side], Plan] = {}
         self._casts: WeakKeyDictionary[Sample, Cast] = WeakKeyDictionary()
-        self.press: Press = self._plan("template", next(iter(template.spec.sides))).press
+        self.renderer: Renderer = self._plan("template", next(iter(template.spec.sides))).renderer
 
     def cast(self, sample: Sample) -> Cast:
         if sample not in self._casts:
@@ -68,7 +68,9 @@ class Twins:
             if sample.view == "scan":
                 pose = scan_pose(sample, self.template)
             elif sample.view == "mobile":
-                document = with_legends(self.press.render(self.template, sample.side, record.holder.content))
+                document = with_legends(
+                    self.renderer.render(self.template, sample.side, record.holder.content)
+                )
                 pose = phone_pose(sample, Subject.card(document))
             self._casts[sample] = Cast(record, pose)
         return self._casts[sample]
@@ -147,7 +149,7 @@ class Twins:
         if name is None or sample.card is None:
             return None
         try:
-            return self.press.portraits.get(sample.values.get(name, "")).id
+            return self.renderer.portraits.get(sample.values.get(name, "")).id
         except InputError:
             seen = _thumbnail(sample.card, self.template.spec.fields[name].box)
             return max(self._faces, key=lambda face: float(np.vdot(self._faces[face], seen)))
@@ -156,9 +158,11 @@ class Twins:
     def _faces(self) -> Mapping[str, Array]:
         name, field = next((n, f) for n, f in self.template.spec.fields.items() if f.kind == "portrait")
         style, thumbnails = usual(self.template.scopes[name]), {}
-        for face in dict.fromkeys(self.press.portraits.choose(Wish(), n, "test").id for n in range(_FACES)):
+        for face in dict.fromkeys(
+            self.renderer.portraits.choose(Wish(), n, "test").id for n in range(_FACES)
+        ):
             card = self.template.blank(field.side).pixels.copy()
-            paint(card, draw_portrait(self.press.face(self.template, face), field.box, style))
+            paint(card, draw_portrait(self.renderer.face(self.template, face), field.box, style))
             thumbnails[face] = _thumbnail(card, field.box)
         return thumbnails
 

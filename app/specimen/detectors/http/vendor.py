@@ -16,11 +16,11 @@ import httpx
 from specimen.core.library import Asset, Library
 from specimen.detectors.http.access import Access
 from specimen.detectors.http.answers import own_score
-from specimen.detectors.http.pacing import Pace, retry_after, wait
+from specimen.detectors.http.rate_limit import Pace, retry_after, wait
 from specimen.detectors.interface import BAD_ANSWER, UNREADABLE, Outcome, Probe, StreamingDetector
-from specimen.detectors.preprocessing import image_format
 from specimen.detectors.record import Record
 from specimen.detectors.streams import ahead
+from specimen.detectors.transforms import image_format
 
 MAX_ANSWER_BYTES = 32 * 2**20
 FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from specimen.core.geometry import Array
-from specimen.detectors.splitting import Example
+from specimen.detectors.examples import Example
 
 
 class FeatureCache:

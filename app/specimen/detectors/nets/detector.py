@@ -10,9 +10,9 @@ from specimen.core.geometry import Array
 from specimen.core.library import Asset
 from specimen.detectors.local import LocalDetector
 from specimen.detectors.nets import backbones
-from specimen.detectors.nets.folding import fold_norms
 from specimen.detectors.nets.network import Backbone, Classifier, Network, as_map
-from specimen.detectors.nets.running import Runner
+from specimen.detectors.nets.norm_fusion import fold_norms
+from specimen.detectors.nets.runner import Runner
 from specimen.detectors.record import WEIGHTS_FILE, Record
 
 _MAP_CELLS = 14

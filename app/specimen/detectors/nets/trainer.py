@@ -12,21 +12,21 @@ from safetensors.torch import save_file
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array
 from specimen.core.randomness import derive, stream
-from specimen.detectors.covering import covered
+from specimen.detectors.examples import Example, with_covered
 from specimen.detectors.interface import Progress
 from specimen.detectors.local import prepared
 from specimen.detectors.nets import backbones
 from specimen.detectors.nets.cache import FeatureCache
-from specimen.detectors.nets.fitting import Best, Fit, Load, labels
+from specimen.detectors.nets.loop import Best, Load, TrainingLoop, labels
 from specimen.detectors.nets.network import Backbone, Classifier, Network
-from specimen.detectors.nets.running import Runner
-from specimen.detectors.nets.starting import MAX_ROWS, standardise, start_from_ridge
-from specimen.detectors.preprocessing import decode, transform
+from specimen.detectors.nets.ridge_start import MAX_ROWS, standardise, start_from_ridge
+from specimen.detectors.nets.runner import Runner
+from specimen.detectors.occlusion import covered
 from specimen.detectors.record import WEIGHTS_FILE, Part, Record, Training
-from specimen.detectors.scoring import probe_of
+from specimen.detectors.scorer import probe_of
 from specimen.detectors.settings import TrainingSettings
-from specimen.detectors.splitting import Example, with_covered
 from specimen.detectors.streams import chunks
+from specimen.detectors.transforms import decode, transform
 
 _COVERED_COPIES = 240
 _WORK_FORMAT = 1  # part of every key, so that another version never meets our checkpoints and features
@@ -152,8 +152,8 @@ class Trainer:
                 (cache.read(validation), *labels(validation)),
             )
 
-    def _fit(self, model: torch.nn.Module, load: Load) -> Fit:
-        return Fit(model, load, self._training, self._validation, self._settings, self._runner)
+    def _fit(self, model: torch.nn.Module, load: Load) -> TrainingLoop:
+        return TrainingLoop(model, load, self._training, self._validation, self._settings, self._runner)
 
     def _pixels(self, batches: Iterable[list[Example]]) -> Iterator[Array]:
         return map(np.stack, prepared(self._prepare, batches, gpu=self._runner.gpu))

@@ -8,8 +8,8 @@ from scipy.sparse.csgraph import connected_components
 
 from specimen.core.geometry import Array
 from specimen.datasets import Item
-from specimen.evaluation.audit.result import Finding
-from specimen.evaluation.columns import counted
+from specimen.evaluation.audit.result import ProbeResult
+from specimen.evaluation.scores.columns import counted
 
 _EXAMPLES = 10
 _SHARED = {"subject": ("person", "people"), "portrait": ("portrait", None), "scene": ("scene", None)}
@@ -30,10 +30,10 @@ def joined(count: int, pairs: Iterable[Link]) -> Array:
     return connected_components(coo_array((np.ones(len(ends[0])), ends), (count, count)), directed=False)[1]
 
 
-def repeated(items: Sequence[Item], exact: Sequence[Link], near: Sequence[Link]) -> Finding:
+def repeated(items: Sequence[Item], exact: Sequence[Link], near: Sequence[Link]) -> ProbeResult:
     pairs = [*exact, *near]
     if not pairs:
-        return Finding(probe="duplicates", verdict="clear", text="No image stands twice.", count=0)
+        return ProbeResult(probe="duplicates", verdict="clear", text="No image stands twice.", count=0)
     count = len(items) - int(joined(len(items), pairs).max()) - 1
     details = {
         "byte for byte": len(exact),
@@ -45,12 +45,12 @@ def repeated(items: Sequence[Item], exact: Sequence[Link], near: Sequence[Link])
     return _leak("duplicates", text, count, items, pairs, "Keep one of each.")
 
 
-def shared(items: Sequence[Item]) -> Finding:
+def shared(items: Sequence[Item]) -> ProbeResult:
     columns = {column: found for column in _SHARED if (found := links(items, column))}
     if len({item.split for item in items} - {None}) < 2:
-        return Finding(probe="splits", verdict="skipped", text="The set has no splits to compare.")
+        return ProbeResult(probe="splits", verdict="skipped", text="The set has no splits to compare.")
     if not columns:
-        return Finding(
+        return ProbeResult(
             probe="splits", verdict="skipped", text="No column says the subject, portrait or scene."
         )
     pairs, told = list[Link](), list[str]()
@@ -64,14 +64,14 @@ def shared(items: Sequence[Item]) -> Finding:
         told += [counted(len(crossing), *_SHARED[column])] if crossing else []
     if not pairs:
         names = " or ".join(_SHARED[column][0] for column in columns)
-        return Finding(probe="splits", verdict="clear", text=f"The splits share no {names}.", count=0)
+        return ProbeResult(probe="splits", verdict="clear", text=f"The splits share no {names}.", count=0)
     advice = "Keep all images of a person, a portrait or a scene in one split."
     return _leak("splits", f"The splits share {' and '.join(told)}.", len(pairs), items, pairs, advice)
 
 
 def _leak(
     probe: str, text: str, count: int, items: Sequence[Item], pairs: list[Link], advice: str
-) -> Finding:
+) -> ProbeResult:
     # A batch's rows give their paths from the split's folder.
     def name(item: Item) -> str:
         folder = item.path.parents[item.file_name.count("/")].name
@@ -80,4 +80,4 @@ def _leak(
     examples = [
         (name(items[one]), name(items[other])) for one, other in list(dict.fromkeys(pairs))[:_EXAMPLES]
     ]
-    return Finding(probe=probe, verdict="leak", text=text, count=count, examples=examples, advice=advice)
+    return ProbeResult(probe=probe, verdict="leak", text=text, count=count, examples=examples, advice=advice)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 Verdict: TypeAlias = Literal["leak", "clear", "undecided", "physical", "skipped"]
 
 
-class Finding(BaseModel):
+class ProbeResult(BaseModel):
     probe: str
     verdict: Verdict
     text: str = Field(description="The verdict in plain words")
@@ -23,8 +23,8 @@ class Finding(BaseModel):
 class Audit(BaseModel):
     format_version: int = 1
     verdict: str
-    leaks: list[Finding] = Field(description="The probes that found a leak; empty when the set is clean")
-    probes: list[Finding]
+    leaks: list[ProbeResult] = Field(description="The probes that found a leak; empty when the set is clean")
+    probes: list[ProbeResult]
     images: int
     bona_fide: int
     attacks: int

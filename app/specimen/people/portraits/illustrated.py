@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array, Size
 from specimen.core.randomness import derive
-from specimen.people.portraits.drawing import draw
+from specimen.people.portraits.illustration import draw
 from specimen.people.portraits.model import EYE_COLOURS, ILLUSTRATED, OLDEST, Portrait, Wish
 
 GROUPS = ("light", "medium", "tan", "dark")

@@ -23,12 +23,12 @@ _PROMPT = re.compile(r"\b([0-9]{1,3})-year-old (woman|man|girl|boy) from (.+)")
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexRow:
     file: str  # from the folder, with forward slashes
     portrait: Portrait
 
 
-def read_index(folder: Path) -> list[Entry]:
+def read_index(folder: Path) -> list[IndexRow]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     tables = sorted(
@@ -52,7 +52,7 @@ def read_index(folder: Path) -> list[Entry]:
     return entries
 
 
-def _from_table(folder: Path, path: Path) -> list[Entry]:
+def _from_table(folder: Path, path: Path) -> list[IndexRow]:
     table = read_table(path, (*_REQUIRED, *_OPTIONAL, *_OTHER_HEADERS))
     headers = {_OTHER_HEADERS[name]: name for name in table.columns if name in _OTHER_HEADERS}
     headers.update((name, name) for name in table.columns)
@@ -77,7 +77,7 @@ def _from_table(folder: Path, path: Path) -> list[Entry]:
         if not problems:
             group = spellings.setdefault(cells["group"].casefold(), cells["group"])
             portrait = Portrait(cells["id"], cells["sex"], int(cells["age"]), group, cells.get("eye_colour"))
-            entries.append(Entry(cells["file"], portrait))
+            entries.append(IndexRow(cells["file"], portrait))
     if problems:
         raise InputError(f"{path.name} has bad rows", problems)
     return entries
@@ -115,7 +115,7 @@ def _file_within(folder: Path, text: str) -> str:
     raise ValueError(f"'{text[:200]}' is not a file in the folder")
 
 
-def _from_prompts(folder: Path) -> list[Entry]:
+def _from_prompts(folder: Path) -> list[IndexRow]:
     entries, problems = [], []
     for sex in FAKER_SEXES:
         for path in sorted((folder / sex / "metadata").glob("[!.]*.json")):
@@ -123,7 +123,7 @@ def _from_prompts(folder: Path) -> list[Entry]:
             try:
                 data = read_limited(folder / _file_within(folder, name), MAX_METADATA_BYTES)
                 portrait = from_prompt(f"{sex}-{path.stem}", data)
-                entries.append(Entry(_file_within(folder, f"{sex}/512/{path.stem}.jpg"), portrait))
+                entries.append(IndexRow(_file_within(folder, f"{sex}/512/{path.stem}.jpg"), portrait))
             except (ValueError, InputError) as error:
                 problems.append(Problem(str(error), column=name))
     if problems:

@@ -6,7 +6,7 @@ import numpy as np
 from specimen.core.geometry import Array, Box, frame
 from specimen.scenes.textures import wood
 from specimen.scenes.textures.layers import SIZE, Colour, Rng, one_of, shaded, varied
-from specimen.scenes.textures.lettering import (
+from specimen.scenes.textures.letters import (
     SANS_BOLD,
     SCRIPT,
     SERIF,

@@ -17,7 +17,7 @@ from specimen.scenes.textures.layers import (
     shaded,
     varied,
 )
-from specimen.scenes.textures.lettering import SANS, fill, ink, stamp
+from specimen.scenes.textures.letters import SANS, fill, ink, stamp
 from specimen.scenes.textures.sprites import rounded, solid
 
 PITCH = SIZE / 14

@@ -5,7 +5,7 @@ import numpy as np
 
 from specimen.core.geometry import Array, Box, frame
 from specimen.scenes.textures.layers import SIZE, Colour, Rng, grain, mix, one_of, shaded, spectral, varied
-from specimen.scenes.textures.lettering import (
+from specimen.scenes.textures.letters import (
     SANS,
     SANS_BOLD,
     SERIF,

@@ -1,0 +1,143 @@
+"""The checks that put images before a detector again: compression, and whether a batch is fit to judge it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from specimen.core.errors import InputError, SpecimenError, hint
+from specimen.core.geometry import Array
+from specimen.core.library import Library
+from specimen.core.randomness import stream
+from specimen.datasets import Item
+from specimen.detectors import Detector, Probe, open_detector, probe_of
+from specimen.evaluation.options import Options
+from specimen.evaluation.report.alterations import resaved, with_legends
+from specimen.evaluation.results import Compression, Fitness, Rate
+from specimen.evaluation.scores.columns import Column
+from specimen.evaluation.statistics.bootstrap import Resampler
+from specimen.evaluation.statistics.performance import Judged
+from specimen.evaluation.statistics.significance import LEVEL, p_higher
+
+SENSITIVE = 0.10
+"""The share of flipped verdicts above which a detector is said to rest on compression."""
+DIVERGENT = 0.15
+"""The least difference in rejection that makes a batch unfit, if chance does not explain it either."""
+_AT_ONCE = 32
+
+
+@dataclass(frozen=True)
+class Examiner:
+    """A detector that is at hand, and the threshold to read its new scores at."""
+
+    detector: Detector
+    threshold: float
+    options: Options
+    scored: Callable[[int], None]
+    """Told the number of images after each part."""
+
+    def compression(self, items: Sequence[Item], people: Array, generated: bool) -> Compression | None:
+        """None if a class has no image that was answered both times."""
+        attack = np.array([item.label == "attack" for item in items])
+        share = max(1, self.options.check_images // 2)
+        rows = np.concatenate([self._drawn(np.flatnonzero(members), share) for members in (~attack, attack)])
+        quality = self.options.compression_quality
+        before = self._scores(probe_of(items[row]) for row in rows)
+        after = self._scores(resaved(probe_of(items[row]), quality, generated) for row in rows)
+        answered = ~np.isnan(before) & ~np.isnan(after)
+        rows, before, after = (
+            rows[answered],
+            before[answered] >= self.threshold,
+            after[answered] >= self.threshold,
+        )
+        attack, flipped = attack[rows], before != after
+        if attack.all() or not attack.any():
+            return None
+        resampler = self._resampler(people[rows])
+        return Compression(
+            quality=quality,
+            flipped=resampler.share(np.arange(len(rows)), flipped),
+            bona_fide=resampler.share(np.flatnonzero(~attack), flipped),
+            attack=resampler.share(np.flatnonzero(attack), flipped),
+            accuracy_before=float((before == attack).mean()),
+            accuracy_after=float((after == attack).mean()),
+            sensitive=bool(flipped.mean() > SENSITIVE),
+        )
+
+    def fitness(self, samples: Sequence[Item], generated: Rate, legend: bool) -> Fitness:
+        """`samples` are genuine. One with no answer is rejected. `legend`: the evaluated images bear one."""
+        chosen = [samples[row] for row in self._drawn(np.arange(len(samples)), self.options.check_images)]
+        people = Column.of(str(item.columns.get("subject", item.file_name)) for item in chosen).codes
+        plain, marked = (
+            self._resampler(people).share(np.arange(len(chosen)), ~(self._scores(probes) < self.threshold))
+            for probes in (map(probe_of, chosen), (with_legends(probe_of(i), i.notes()) for i in chosen))
+        )
+        legend_matters = legend and _diverge(plain, marked)
+        return Fitness(
+            samples=plain,
+            samples_with_legend=marked,
+            generated=generated,
+            legend_matters=legend_matters,
+            unfit=legend_matters or _diverge(plain, generated),
+        )
+
+    def _scores(self, probes: Iterable[Probe]) -> Array:
+        scores: list[float | None] = []
+        waiting = iter(probes)
+        while part := list(islice(waiting, _AT_ONCE)):
+            scores += (outcome.score for outcome in self.detector.score(part))
+            self.scored(len(part))
+        return np.array(scores, float)
+
+    def _drawn(self, rows: Array, most: int) -> Array:
+        return np.sort(stream(self.options.seed, "checks").permutation(rows)[:most])
+
+    def _resampler(self, people: Array) -> Resampler:
+        return Resampler(np.unique(people, return_inverse=True)[1], self.options.resamples, self.options.seed)
+
+
+def named_detectors(
+    judged: Sequence[Judged], named: Sequence[str | Detector], library: Library
+) -> dict[str, Detector]:
+    """The detectors that the user named, under the names of the scores that they are behind."""
+    found: dict[str, Detector] = {}
+    for given in named:
+        detector = open_detector(given, library) if isinstance(given, str) else given
+        own = [one for one in judged if _is_behind(detector, one)]
+        if not own and len(judged) == len(named) == 1 and judged[0].answers.meta is None:
+            own = [judged[0]]  # a vendor's file does not say whose it is
+        if not own:
+            known = [one.performance.reference or one.performance.name for one in judged]
+            raise InputError(f"none of the scores are {detector.reference}'s; {hint(detector.name, known)}")
+        found |= {one.performance.name: detector for one in own}
+    return found
+
+
+def local_detector(judged: Judged, library: Library) -> Detector | str:
+    """The detector that wrote the scores, or why it is not at hand. A remote one has to be named."""
+    if judged.performance.reference is None:
+        return "only its scores are at hand"
+    try:
+        detector = open_detector(judged.performance.reference, library)
+    except SpecimenError:
+        return "the detector cannot be opened on the machine that made this report"
+    return "it is a remote detector, and was not named to be sent images" if detector.remote else detector
+
+
+def threshold_for(detector: Detector, judged: Judged) -> float:
+    """The evaluation's threshold, unless the file may be on another scale than the detector's new scores."""
+    ours = judged.answers.meta is not None or judged.performance.name == detector.name
+    same_way = judged.answers.higher_means == "attack" and not judged.answers.verdict_only
+    return judged.threshold if ours and same_way else detector.threshold
+
+
+def _is_behind(detector: Detector, judged: Judged) -> bool:
+    reference = judged.performance.reference
+    return reference == detector.reference if reference else judged.performance.name == detector.name
+
+
+def _diverge(first: Rate, second: Rate) -> bool:
+    low, high = sorted((first, second), key=lambda one: one.rate)
+    chance = 2 * p_higher(high.count, high.images - high.count, low.count, low.images - low.count)
+    return bool(high.rate - low.rate >= DIVERGENT and chance < LEVEL)

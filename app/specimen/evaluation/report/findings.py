@@ -1,0 +1,138 @@
+"""Says in words what a reader must know before trusting the figures."""
+
+from collections.abc import Iterator, Sequence
+
+from specimen.core.pages import percent
+from specimen.evaluation.options import Limited
+from specimen.evaluation.results import NAMES, Data, Finding, Performance
+from specimen.evaluation.scores.columns import counted
+from specimen.evaluation.statistics.metrics import APCER_LIMITS
+
+NEARLY_ALL = 0.8
+_FEW_BONA_FIDES = 30
+_GAPS_NAMED = 5
+_LEVELS = ("stop", "caution", "note")
+
+
+def findings_of(detectors: Sequence[Performance], data: Data) -> list[Finding]:
+    """The gravest first. A `stop` withholds the ranking."""
+    found = [*_of_guides(detectors, data), *_of_data(detectors[0], data)]
+    for one in detectors:
+        for finding in (*_of_fitness(one, data), *_of_scores(one), *_of_gaps(one)):
+            found.append(finding.model_copy(update={"detector": one.name}))
+    return sorted(found, key=lambda finding: _LEVELS.index(finding.level))
+
+
+def failures_of(detectors: Sequence[Performance], limits: dict[Limited, float]) -> list[str]:
+    return [
+        f"{one.name}: {NAMES[metric]} is {percent(getattr(one, metric))}, over the limit of {percent(limit)}."
+        for one in detectors
+        for metric, limit in limits.items()
+        if getattr(one, metric) > limit + 1e-12
+    ]
+
+
+def _of_guides(detectors: Sequence[Performance], data: Data) -> Iterator[Finding]:
+    # A retrained detector keeps its name, and a renamed one its version.
+    marks = {part for guide in data.guides for part in guide.casefold().split("@")} - {"callable"}
+    guided = [one.name for one in detectors if marks & set((one.reference or one.name).casefold().split("@"))]
+    if guided and len(guided) < len(detectors):
+        text = (
+            f"No ranking is given. The batch's profile was guided by {_listed(guided)} and not by the other "
+            "detectors, so its images are not equally fair to them. Use a batch guided by all, or by none."
+        )
+        yield Finding(level="stop", code="guided", text=text)
+    elif data.guides:
+        text = f"The batch's profile was tuned to agree with {_listed(data.guides)} on samples."
+        yield Finding(level="note", code="profile", text=text)
+
+
+def _of_data(first: Performance, data: Data) -> Iterator[Finding]:
+    if first.too_small:
+        name, kind = min(first.kinds.items(), key=lambda item: item[1].people)
+        needed = [str(round(1 / APCER_LIMITS[point])) for point in first.too_small]
+        text = (
+            f"The set is too small for {_listed([NAMES[point] for point in first.too_small])}, and so for "
+            f"AVRank: that takes at least {_listed(needed)} independent attacks of each kind, and {name} has "
+            f"{kind.people}."
+        )
+        yield Finding(level="caution", code="too-small", text=text)
+    if data.bona_fide < _FEW_BONA_FIDES:
+        text = (
+            f"With {counted(data.bona_fide, 'bona fide image')}, each one moves BPCER by "
+            f"{percent(1 / data.bona_fide)}. Read the intervals, not the figures."
+        )
+        yield Finding(level="caution", code="few-bona-fides", text=text)
+    if data.split:
+        yield Finding(level="note", code="split", text=f"The figures are of the {data.split} split alone.")
+    if data.illustrated:
+        text = (
+            "The portraits are illustrations, which support no claim about faces: nothing here says how real "
+            "people are treated, and gaps between groups are not tested."
+        )
+        yield Finding(level="note", code="illustrated", text=text)
+
+
+def _of_fitness(one: Performance, data: Data) -> Iterator[Finding]:
+    fitness, unfit = one.fitness, f"These images are not fit to judge {one.name}"
+    if fitness and fitness.unfit:
+        cause = "The legend alone changes its verdicts" if fitness.legend_matters else None
+        text = (
+            f"{unfit}. It rejects {percent(fitness.samples.rate)} of genuine samples, "
+            f"{percent(fitness.samples_with_legend.rate)} of the same with the legend, and "
+            f"{percent(fitness.generated.rate)} of the bona fides here. "
+            f"{cause or 'It treats them unlike real documents, perhaps for their issuer, face or capture'}."
+        )
+        yield Finding(level="stop", code="unfit", text=text)
+    elif one.bpcer >= NEARLY_ALL and not one.inverted:
+        cause = "A detector may reject every generated card for its legend, issuer or face; or the"
+        text = (
+            f"{unfit} as it is set: it rejects {percent(one.bpcer)} of the bona fides. "
+            f"{'The' if data.source == 'outside' else cause} threshold may not suit these scores."
+        )
+        yield Finding(level="stop", code="rejects-nearly-all", text=text)
+    if (check := one.compression) and check.sensitive:
+        text = (
+            f"The verdicts of {one.name} rest on compression: {percent(check.flipped.rate)} flip when both "
+            f"classes are saved again as JPEG {check.quality}, and its accuracy on those images goes from "
+            f"{percent(check.accuracy_before)} to {percent(check.accuracy_after)}."
+        )
+        yield Finding(level="caution", code="compression", text=text)
+
+
+def _of_scores(one: Performance) -> Iterator[Finding]:
+    if one.inverted:
+        other = "bona-fide" if one.higher_means == "attack" else "attack"
+        text = (
+            f"The scores of {one.name} look inverted: it is right less often than chance. They were read as "
+            f"higher meaning {one.higher_means}; if that is wrong, evaluate with --higher-means {other}."
+        )
+        yield Finding(level="stop", code="inverted", text=text)
+    if one.non_response:
+        silent = one.non_responses
+        text = (
+            f"{one.name} gave no score for {percent(silent.bona_fide.rate)} of the bona fides and "
+            f"{percent(silent.attack.rate)} of the attacks. Each such image counts as wrong."
+        )
+        yield Finding(level="caution", code="non-responses", text=text)
+    if one.threshold_source == "equal-error":
+        text = (
+            f"{one.name} came with no threshold, so it is judged where its error rates are most nearly equal "
+            f"on these very images ({one.threshold:.4g}). That flatters APCER, BPCER, accuracy and F1."
+        )
+        yield Finding(level="caution", code="no-threshold", text=text)
+    if one.verdict_only:
+        text = (
+            f"{one.name} gives verdicts only, so it has one operating point. Read APCER and BPCER; "
+            "EER, AUC and BPCER10 to 100 say little of it."
+        )
+        yield Finding(level="note", code="verdict-only", text=text)
+
+
+def _of_gaps(one: Performance) -> Iterator[Finding]:
+    for gap in one.slices.gaps[:_GAPS_NAMED]:
+        yield Finding(level="caution", code="gap", text=f"{one.name}: {gap.text}")
+
+
+def _listed(words: Sequence[str]) -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"

@@ -1,0 +1,1 @@
+"""Reads scores files, and joins them to what each image really is."""

@@ -1,0 +1,87 @@
+"""Where the scored images came from, and the images themselves if they are at hand."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from specimen.batch.folder import CHECKSUMS
+from specimen.core.errors import InputError
+from specimen.datasets import Dataset, Item, read_dataset
+from specimen.evaluation.scores.answers import Answers
+from specimen.evaluation.scores.truth import Truth
+
+_ILLUSTRATED = re.compile(r"[fmx]-\d+-[a-z-]+-[0-9a-f]{10}")
+
+
+class Provenance:
+    def __init__(self, truth: Truth, answers: Sequence[Answers], key: Dataset | None, keyed: bool) -> None:
+        """With any key, the folder that a scores file says it is of is never opened."""
+        self._truth = truth
+        self._metas = [one.meta for one in answers if one.meta]
+        folders = [] if keyed else [meta.data for meta in self._metas if meta.data]
+        self._dataset = key
+        for folder in dict.fromkeys(folders):
+            with suppress(InputError, OSError):  # it has moved since
+                self._dataset = self._dataset or read_dataset(folder)
+
+    @cached_property
+    def items(self) -> list[Item] | None:
+        """One for each row; None unless the data set still holds the images that were scored."""
+        truth = self._truth
+        if self._dataset is None or truth.names is None:
+            return None
+        named = {item.file_name: item for item in self._dataset.items}
+        items = [named[name] for name in truth.names.texts() if name in named]
+        if not np.array_equal([item.label == "attack" for item in items], truth.attack):
+            return None
+        subjects = truth.columns.get("subject")
+        if subjects and subjects.texts() != [str(item.columns.get("subject", "")) for item in items]:
+            return None
+        return items
+
+    @property
+    def manifest(self) -> dict[str, Any] | None:
+        """Only a generated batch has one. All other data is private."""
+        generated = self._dataset is not None and self._dataset.layout == "batch"
+        return self._dataset.manifest if self._dataset and generated and self.items else None
+
+    @property
+    def source(self) -> Literal["batch", "outside", "unknown"]:
+        return "batch" if self.manifest else "outside" if self.items else "unknown"
+
+    @property
+    def guides(self) -> list[str]:
+        """The detectors that the batch's profile was tuned to agree with."""
+        found = list(((self.manifest or {}).get("profile") or {}).get("guides", ()))
+        found += (guide for meta in self._metas if meta.profile for guide in meta.profile.guides)
+        if column := self._truth.columns.get("profile_guides"):
+            found += (guide for text in column.values for guide in text.split())
+        return list(dict.fromkeys(found))
+
+    @property
+    def illustrated(self) -> bool:
+        if self.manifest:
+            return not self.manifest["realistic_portraits"]
+        portraits = self._truth.columns.get("portrait")
+        return bool(portraits and _ILLUSTRATED.fullmatch(portraits.values[0]))
+
+    def facts(self) -> dict[str, str]:
+        """What lets a reader make the batch again."""
+        if not self.manifest:
+            return {}
+        request = self.manifest["request"]
+        facts = {
+            "templates": ", ".join(request["templates"]),
+            "views": ", ".join(request["views"]),
+            "portraits": request["portraits"],
+            "scenes": request["scenes"] if "mobile" in request["views"] else None,
+            "profile": (self.manifest.get("profile") or {}).get("reference"),
+            "seed": str(self.manifest["seed"]),
+            "version": self.manifest["versions"]["specimen"],
+            "checksum": self.manifest["checksums"][CHECKSUMS],
+        }
+        return {name: fact for name, fact in facts.items() if fact}

@@ -1,0 +1,61 @@
+"""Lays a profile under a request's own parameters."""
+
+from collections.abc import Collection, Iterator
+
+from specimen.core.errors import Problem
+from specimen.core.scopes import Choices, Scope, check_choice
+from specimen.plan.assets import Assets
+from specimen.plan.columns import Columns
+from specimen.plan.profile import Label
+from specimen.plan.request import Request
+from specimen.plan.stages import STAGES
+from specimen.template.template import Template
+
+_STAGE_GROUPS = {scope.group for scope in STAGES.values()}
+
+
+def tuned_choices(
+    request: Request,
+    assets: Assets,
+    scope: Scope,
+    template: Template | None,
+    label: Label,
+    asked: Collection[str],
+) -> Choices:
+    """What the profile sets in a scope: of a template's field, or of a stage. The user has set `asked`."""
+    if assets.profile is None:
+        return {}
+    profile = assets.profile.profile
+    if template and template.name != _name(profile.template):
+        return {}
+    choices = profile.parameters | (profile.artifacts.get(label, {}) if request.match_artifacts else {})
+    if scope.group == "file" and any(key in asked for key in scope.keys("quality")):
+        hiding = (*scope.keys("tables"), *scope.keys("format"))  # either would leave the quality unused
+        return {key: choice for key, choice in choices.items() if key not in hiding}
+    return choices
+
+
+def profile_problems(request: Request, assets: Assets, columns: Columns) -> Iterator[Problem]:
+    if assets.profile is None:
+        if request.match_artifacts:
+            yield Problem("would have no effect without a profile", column="match_artifacts")
+        return
+    profile = assets.profile.profile
+    of_fields = any(key.partition(".")[0] not in _STAGE_GROUPS for key in profile.parameters)
+    if of_fields and _name(profile.template) not in {t.name for t in assets.distinct_templates}:
+        yield Problem(
+            f"was tuned on {_name(profile.template)}, which the batch does not use", column="profile"
+        )
+        return
+    for choices in (profile.parameters, *profile.artifacts.values()):
+        for key, choice in choices.items():
+            try:
+                check_choice(key, choice, columns.parameters)
+                if key.endswith(".font") and isinstance(choice, str):
+                    columns.read(key, choice)
+            except ValueError as error:
+                yield Problem(f"{key} {error}", column="profile")
+
+
+def _name(reference: str | None) -> str:
+    return (reference or "").partition("@")[0]

@@ -1,0 +1,29 @@
+"""A record: the plain data that decides one document completely."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from specimen.attacks.forgery import Donor
+from specimen.plan.holders import Holder
+from specimen.plan.request import Split
+from specimen.scenes import Scene
+
+
+@dataclass(frozen=True)
+class Record:
+    number: int
+    """Its place in the batch, and its files' name."""
+    split: Split
+    seed: int
+    """Of the stages after drawing. Twins and matched documents share it."""
+    template: str
+    subject: str
+    pair: str
+    holder: Holder
+    attack: tuple[str, ...]
+    donors: Mapping[str, Donor]
+    scene: Scene | None
+    settings: Mapping[str, Any]
+    """Each stage's parameters, by scope."""
+    labels: Mapping[str, str]

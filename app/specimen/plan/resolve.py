@@ -1,0 +1,186 @@
+"""Checks a request whole, before anything is written, and resolves it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from specimen.attacks.registry import NONE
+from specimen.core.errors import InputError, Problem
+from specimen.core.library import Library
+from specimen.core.tables import Table, table_of
+from specimen.plan import rules
+from specimen.plan.assets import open_assets
+from specimen.plan.columns import Columns
+from specimen.plan.design import Design
+from specimen.plan.profile import open_profile
+from specimen.plan.profile_defaults import profile_problems
+from specimen.plan.records import Plan
+from specimen.plan.request import DEFAULT_COUNT, MAX_COUNT, Request
+from specimen.plan.rows import MetadataRow, Rows, read_rows
+from specimen.plan.splits import Layout, Unit, drawn_layout, row_layout
+from specimen.scenes.photos import PhotoScenes
+from specimen.template.catalogue import open_template
+
+_TRIED = 3000
+"""Drawn units that are made in advance in each split, where the request can ask for the impossible."""
+_TRIED_WHEN_PLAIN = 24
+_ENOUGH_PROBLEMS = 10_000
+
+
+def make_plan(
+    request: Request, library: Library, table: Table | None = None, *, check: bool = True, tries: int = _TRIED
+) -> Plan:
+    """`table` stands for the request's rows. A request that was resolved before needs no `check`."""
+    if request.rows:
+        table = table_of(enumerate(request.rows, 1), "rows")
+    stored = open_profile(request.profile, library) if request.profile else None
+    if stored and stored.profile.template and "templates" not in request.model_fields_set:
+        request = request.model_copy(update={"templates": [_at_hand(stored.profile.template, library)]})
+    assets = open_assets(request, library, _templates_named(request, table), stored)
+    columns = Columns(assets, request.reference_date)
+    problems = list(profile_problems(request, assets, columns))
+    design = Design(request, assets, columns, problems)
+    if problems:
+        raise InputError("the request has faults", problems)
+    rows = read_rows(table, columns, request.date_order) if table else Rows([], {}, [])
+    problems += rows.problems
+    if table and not rows.entries:
+        raise InputError(f"{table.name} has faults", problems)
+    entries, layout = _layout(request, design, rows.entries, problems)
+    plan = Plan(request, assets, columns, design, layout, entries)
+    if check:
+        problems += _idle(plan, columns)
+        problems += islice(_impossible(plan, rows, tries), _ENOUGH_PROBLEMS)
+    if problems:
+        ordered = sorted(dict.fromkeys(problems), key=lambda problem: problem.row or 0)
+        raise InputError(f"{table.name if table else 'the request'} has faults; nothing was written", ordered)
+    return plan
+
+
+def resolved(plan: Plan) -> dict[str, Any]:
+    """The request as JSON, with every default, clean rows, and each asset at its version."""
+    request, assets, design = plan.request, plan.assets, plan.design
+    content = request.model_dump(mode="json", exclude={"rows"}, exclude_none=True)
+    references = [assets.templates[name].asset.reference for name in request.templates]
+    weights = request.templates
+    content["templates"] = (
+        dict(zip(references, weights.values(), strict=True)) if isinstance(weights, dict) else references
+    )
+    for part, levels in (("balance", design.balance), ("matched", design.matched)):
+        if "template" in levels:
+            content[part] = dict(zip(levels, content[part].values(), strict=True)) | {
+                "template": levels["template"]
+            }
+    content |= {
+        "count": plan.units * design.members,
+        "portraits": assets.portraits.reference,
+        "scenes": assets.scenes.reference,
+        "fonts": list(assets.fonts.references),
+        "textures": [reference for name, reference in assets.textures.items() if name in plan.attacked],
+        "generators": [generator.asset.reference for generator in plan.generators],
+    }
+    if assets.profile:
+        content["profile"] = assets.profile.asset.reference
+    if plan.entries:
+        content["rows"] = [entry.as_json() for entry in plan.entries]
+    return content
+
+
+def _at_hand(reference: str, library: Library) -> str:
+    """A profile from elsewhere, or from before an upgrade, may name a version that is not here."""
+    try:
+        return open_template(reference, library).asset.reference
+    except InputError:
+        return reference.partition("@")[0]
+
+
+def _templates_named(request: Request, table: Table | None) -> list[str]:
+    names = [row.cells["template"] for row in table.rows if "template" in row.cells] if table else []
+    names += [str(name) for part in (request.balance, request.matched) for name in part.get("template", ())]
+    return sorted({name.lower() for name in names})[:200]
+
+
+def _layout(
+    request: Request, design: Design, entries: list[MetadataRow], problems: list[Problem]
+) -> tuple[list[MetadataRow], Layout]:
+    members = design.members
+    step = members * (1 if entries else design.cells)
+    if step > MAX_COUNT:
+        raise InputError(f"balance and matched give more than {MAX_COUNT:,} combinations")
+    count = request.count or len(entries) * members or -(-DEFAULT_COUNT // step) * step
+    if count % step:
+        nearest = " or ".join(str(n) for n in (count // step * step, (count // step + 1) * step) if n)
+        raise InputError(
+            f"a count of {count} cannot be balanced or matched in rounds of {step}; use {nearest}"
+        )
+    if not entries:
+        layout = drawn_layout(count // members, design.cells, request.splits, request.seed)
+        for key in ("portrait", "scene", "subject"):
+            if key in (*design.people, *design.balance, *design.matched) and (
+                key == "subject" or len(layout.indices) > 1
+            ):
+                problems.append(
+                    Problem("can be set only by rows here, so that no two splits share one", column=key)
+                )
+        return [], layout
+    if count > len(entries) * members:
+        raise InputError(f"the rows give {len(entries) * members} documents, not {count}; leave count out")
+    entries = entries[: count // members]
+    for key in {key for entry in entries for key in entry.given} & {*design.balance, *design.matched}:
+        problems.append(Problem("is both a column and balanced or matched; remove one", column=key))
+    layout = row_layout(entries, request.splits, request.seed, problems)
+    for split, indices in layout.indices.items():
+        if len(indices) % design.cells:
+            uneven = (
+                f"the {split} split's {len(indices)} rows do not divide among {design.cells} combinations"
+            )
+            problems.append(Problem(uneven, column="balance"))
+    return entries, layout
+
+
+def _idle(plan: Plan, columns: Columns) -> Iterator[Problem]:
+    keys = sorted(key for key in {*plan.design.parameters, *plan.keys} if key in columns.parameters)
+    attacks = [plan.assets.attacks[kind] for kind in plan.attacked]
+    templates = plan.assets.distinct_templates
+    replaces = isinstance(plan.scenes, PhotoScenes) and all(
+        photo.slot for photo in plan.scenes.photos.values()
+    )
+    yield from rules.idle_settings(plan.request, keys, templates, attacks, replaces)
+    # A rare attack may not be among the units that are tried.
+    for chain in plan.design.attacks.keys() - {NONE}:
+        kinds = {kind: plan.assets.attacks[kind] for kind in chain.split("+")}
+        for name in plan.request.templates if "template" not in plan.keys else ():
+            yield from rules.document_problems(plan.request, plan.assets.templates[name], kinds, {})
+
+
+def _impossible(plan: Plan, rows: Rows, tries: int) -> Iterator[Problem]:
+    """Makes records, though no pictures, to find those that cannot be made."""
+    for unit in _to_try(plan, tries):
+        entry = plan.entries[unit.index] if plan.entries else None
+        try:
+            plan.records(unit)
+        except InputError as error:
+            for problem in error.problems or [Problem(error.message)]:
+                if entry is None or (
+                    problem.column in ("attack", "sides", "mobile.width")
+                    and problem.column not in entry.given
+                ):
+                    yield problem
+                else:
+                    yield replace(
+                        problem,
+                        row=entry.number,
+                        column=rows.headers.get(problem.column or "", problem.column),
+                    )
+
+
+def _to_try(plan: Plan, tries: int) -> Iterator[Unit]:
+    request = plan.request
+    if plan.entries:
+        yield from plan.layout
+        return
+    plain = not (plan.keys or request.scene_tags or plan.assets.portraits.realistic)
+    for split, indices in plan.layout.indices.items():
+        for position in range(min(len(indices), tries, _TRIED_WHEN_PLAIN if plain else tries)):
+            yield plan.layout.unit(split, position)

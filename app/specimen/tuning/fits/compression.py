@@ -1,0 +1,83 @@
+"""Reads how the samples were compressed from their files."""
+
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
+
+import numpy as np
+from PIL import Image, JpegImagePlugin
+
+from specimen.capture.image_file import STANDARD, FileParameters
+from specimen.core.images import encode_jpeg
+from specimen.plan.profile import Label
+from specimen.tuning.choices import Parameters
+from specimen.tuning.fits.spread import shares_of
+from specimen.tuning.samples import Sample
+
+_SUBSAMPLING = {0: "4:4:4", 1: "4:2:2"}
+
+
+def file_of(sample: Sample) -> FileParameters:
+    with Image.open(sample.item.path) as image:
+        if not isinstance(image, JpegImagePlugin.JpegImageFile):
+            return FileParameters("png", 100, "4:4:4", STANDARD)
+        steps, subsampling = _steps(image), _SUBSAMPLING.get(JpegImagePlugin.get_sampling(image), "4:2:0")
+    standard = _standard_tables()
+    quality = min(standard, key=lambda q: np.abs(np.subtract(standard[q][: len(steps)], steps)).sum())
+    exact = standard[quality][: len(steps)] == steps
+    return FileParameters("jpeg", quality, subsampling, STANDARD if exact else " ".join(map(str, steps)))
+
+
+def file_parameters(view: str, files: Sequence[FileParameters]) -> Parameters:
+    jpegs = [asdict(file) for file in files if file.format == "jpeg"]
+    found = {"format": shares_of([file.format for file in files])}
+    if jpegs:
+        found |= {
+            name: shares_of([jpeg[name] for jpeg in jpegs]) for name in ("quality", "subsampling", "tables")
+        }
+    return {f"file.{view}.{name}": choice for name, choice in found.items()}
+
+
+def fit_compression(samples: Sequence[Sample]) -> tuple[Parameters, dict[Label, Parameters]]:
+    """What every class gets; and each class's own, in the views where they differ."""
+    shared: Parameters = {}
+    artifacts: dict[Label, Parameters] = {}
+    for view in dict.fromkeys(sample.view for sample in samples):
+        files: dict[Label, list[FileParameters]] = {}
+        for sample in samples:
+            if sample.view == view:
+                files.setdefault(sample.label, []).append(file_of(sample))
+        if len(files) == 2 and _differ(*files.values()):
+            shared |= file_parameters(view, files["bona_fide"])
+            for label, own in files.items():
+                artifacts.setdefault(label, {}).update(file_parameters(view, own))
+        else:
+            shared |= file_parameters(view, [file for own in files.values() for file in own])
+    return shared, artifacts
+
+
+def _differ(first: Sequence[FileParameters], second: Sequence[FileParameters]) -> bool:
+    """In the usual format or subsampling, or in the middle two thirds of their qualities."""
+    kinds = [
+        Counter((f.format, f.subsampling) for f in files).most_common(1)[0][0] for files in (first, second)
+    ]
+    lows, highs = zip(
+        *(np.percentile([f.quality for f in files], (16, 84)) for files in (first, second)), strict=True
+    )
+    tables = [{file.tables for file in files} for files in (first, second)]
+    return kinds[0] != kinds[1] or max(lows) > min(highs) or not tables[0] & tables[1]
+
+
+def _steps(image: JpegImagePlugin.JpegImageFile) -> list[int]:
+    """Of brightness, and then of colour if there is any."""
+    return [min(max(step, 1), 255) for *_, table in image.layer[:2] for step in image.quantization[table]]
+
+
+@cache
+def _standard_tables() -> dict[int, list[int]]:
+    pixel = np.zeros((8, 8, 3), np.uint8)
+    return {
+        q: _steps(JpegImagePlugin.JpegImageFile(io.BytesIO(encode_jpeg(pixel, q)))) for q in range(20, 101)
+    }

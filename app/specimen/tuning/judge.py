@@ -1,0 +1,125 @@
+"""Makes twins as users get them, and compares each with its sample."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from specimen.batch.pipeline import Shot
+from specimen.core.geometry import Array, Box, frame, project
+from specimen.core.images import decode
+from specimen.detectors import Detector, Probe
+from specimen.plan.profile import Label
+from specimen.template.spec import LineField
+from specimen.tuning.artwork import rectify
+from specimen.tuning.choices import Fit
+from specimen.tuning.ledger import Ledger, digest
+from specimen.tuning.samples import Sample
+from specimen.tuning.similarity import colour_difference, outside, ssim_map, ssim_of
+from specimen.tuning.twins import Twins
+
+_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Looks:
+    image: str
+    """The twin's hash."""
+    ssim: float
+    shared_ssim: float
+    """Without the faces, the signature, the barcode and the legends, which no twin shares with its sample."""
+    field_ssims: tuple[float, ...]
+    colour_difference: float
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A sample and its twin. Scores are by detector; None where it gave none."""
+
+    person: str = field(repr=False)
+    label: Label
+    looks: Looks
+    scores: dict[str, float | None]
+    twin_scores: dict[str, float | None]
+
+
+class Judge:
+    """A twin whose record has not changed is neither drawn nor scored again."""
+
+    def __init__(self, twins: Twins, ledger: Ledger, alive: Callable[[], None] = lambda: None) -> None:
+        self.twins, self.ledger, self._alive = twins, ledger, alive
+        self._card = Box(0, 0, *twins.template.size)
+        self._looks: dict[tuple[int, str], Looks] = {}
+        self._images: dict[int, str] = {}
+
+    def scores(self, samples: Sequence[Sample], detector: Detector) -> list[float | None]:
+        """Of the samples themselves."""
+        new = (s for s in samples if not self.ledger.knows(detector, self._images.get(s.number, "")))
+        self._ask(map(self._probe, new), [detector])
+        return [self.ledger.score(detector, self._images[sample.number]) for sample in samples]
+
+    def pairs(
+        self, samples: Sequence[Sample], fit: Fit, match_artifacts: bool, detectors: Sequence[Detector]
+    ) -> list[Pair]:
+        own = {detector.name: self.scores(samples, detector) for detector in detectors}
+        keys: list[tuple[int, str]] = []
+
+        def drawn() -> Iterable[Probe]:
+            for sample in samples:
+                record = self.twins.record(sample, fit.of(sample.label, match_artifacts))
+                keys.append(
+                    (sample.number, digest(repr((record.holder.content.styles, record.settings)).encode()))
+                )
+                known = self._looks.get(keys[-1])
+                if known is None or not all(self.ledger.knows(d, known.image) for d in detectors):
+                    shot = self.twins.shot(sample, record)
+                    self._looks[keys[-1]] = known or self._compared(sample, shot)
+                    yield Probe(shot.file, quad=project(shot.picture.homography, self._card.quad))
+
+        self._ask(drawn(), detectors)
+        return [
+            Pair(
+                sample.person,
+                sample.label,
+                self._looks[key],
+                {name: scores[place] for name, scores in own.items()},
+                {d.name: self.ledger.score(d, self._looks[key].image) for d in detectors},
+            )
+            for place, (sample, key) in enumerate(zip(samples, keys, strict=True))
+        ]
+
+    def card(self, sample: Sample, fit: Fit, match_artifacts: bool) -> Array:
+        """The twin, in the artwork's frame."""
+        record = self.twins.record(sample, fit.of(sample.label, match_artifacts))
+        return self._rectified(self.twins.shot(sample, record))
+
+    def _ask(self, probes: Iterable[Probe], detectors: Sequence[Detector]) -> None:
+        waiting = iter(probes)
+        while some := list(islice(waiting, _AT_ONCE)):
+            for detector in detectors:
+                self.ledger.ask(detector, some)
+            self._alive()
+
+    def _probe(self, sample: Sample) -> Probe:
+        data = sample.item.path.read_bytes()
+        self._images[sample.number] = digest(data)
+        return Probe(data, quad=project(sample.homography, self._card.quad))
+
+    def _rectified(self, shot: Shot) -> Array:
+        pixels = decode(shot.file)
+        return pixels if shot.view == "template" else rectify(pixels, shot.picture.homography, self._card)
+
+    def _compared(self, sample: Sample, shot: Shot) -> Looks:
+        assert sample.card is not None
+        twin, fields = self._rectified(shot), self.twins.template.spec.fields
+        similarity = ssim_map(sample.card, twin)
+        text = {name for name, spec in fields.items() if isinstance(spec, LineField) or spec.kind == "mrz"}
+        apart = [fields[name].box for name in shot.document.fields if name not in text]
+        shared = outside([*apart, *(legend.box for legend in shot.document.legends)], twin)
+        boxes = [box for name, box in sample.boxes.items() if name in text and not sample.attack]
+        return Looks(
+            digest(shot.file),
+            ssim_of(similarity, frame(twin)) or 0,
+            float(similarity[shared > 0].mean()) if shared.any() else 0,
+            tuple(value for box in boxes if (value := ssim_of(similarity, box)) is not None),
+            colour_difference(sample.card, twin, shared),
+        )
