@@ -1,6 +1,5 @@
 """Texture transfer: the grain of the user's own printer or screen, from photos of blank patches."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
@@ -17,6 +16,7 @@ from specimen.core.images import image_files, read_rgb
 from specimen.core.library import Asset, Library, check_name
 from specimen.core.parameters import number
 from specimen.core.pixels import as_uint8, grey
+from specimen.core.progress import Progress
 
 FORMAT_VERSION = 1
 Medium = Literal["print", "screen"]
@@ -69,7 +69,7 @@ def add_textures(
     name: str,
     medium: Medium,
     library: Library,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Added:
     """Stores what is left of the middle of each photo once its colour and lighting are taken away."""
     check_name(name)

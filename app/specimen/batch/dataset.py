@@ -9,8 +9,9 @@ import numpy as np
 import PIL.Image
 
 from specimen.batch.folder import order_of, plan_of
-from specimen.batch.interface import Image, PathLike, images_of, plan_for
+from specimen.batch.interface import Image, images_of, plan_for
 from specimen.core.errors import InputError, hint
+from specimen.core.files import PathLike
 from specimen.plan.records import Plan
 from specimen.plan.request import Request, Split
 

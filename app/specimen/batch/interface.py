@@ -11,13 +11,14 @@ import orjson
 
 from specimen.batch.annotation import annotation, mask_classes, row
 from specimen.batch.folder import Batch
-from specimen.batch.local_run import Progress, run
+from specimen.batch.local_run import run
 from specimen.batch.pipeline import shots
 from specimen.core.errors import InputError
 from specimen.core.files import read_limited
 from specimen.core.geometry import Array
 from specimen.core.images import decode
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.core.tables import MAX_BYTES
 from specimen.plan.metadata import with_metadata
 from specimen.plan.records import Plan

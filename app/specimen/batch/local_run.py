@@ -3,7 +3,7 @@
 import multiprocessing
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -17,9 +17,9 @@ from specimen.batch.shards import Shard, shards_of
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.library import Library
 from specimen.core.process import cores, end_with_parent, prepare_process
+from specimen.core.progress import Progress
 from specimen.plan.records import Plan
 
-Progress = Callable[[int, int], None]
 """Called with the documents that are done, and their total."""
 
 

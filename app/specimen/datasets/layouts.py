@@ -1,10 +1,10 @@
 """Tells the layouts apart."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
 from specimen.core.errors import InputError
+from specimen.core.files import PathLike
 from specimen.core.tables import TABLE_SUFFIXES
 from specimen.datasets.batches import read_batch
 from specimen.datasets.folders import read_folders
@@ -15,11 +15,11 @@ from specimen.datasets.paths import Folder, is_image
 from specimen.datasets.sidtd import read_sidtd
 
 
-def as_dataset(data: str | os.PathLike[str] | Dataset) -> Dataset:
+def as_dataset(data: PathLike | Dataset) -> Dataset:
     return data if isinstance(data, Dataset) else read_dataset(data)
 
 
-def read_dataset(data: str | os.PathLike[str]) -> Dataset:
+def read_dataset(data: PathLike) -> Dataset:
     """The images in a folder, or those that a table lists in its own folder. No image is opened."""
     path = Path(data)
     if not path.exists():

@@ -2,14 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from specimen.core.geometry import Array
 from specimen.detectors.record import Record
-
-Progress: TypeAlias = Callable[[int, int], None]  # done, total
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from contextlib import closing
 
 from specimen.core.errors import InputError
 from specimen.core.files import read_limited
+from specimen.core.progress import Progress
 from specimen.datasets import Item
-from specimen.detectors.interface import Detector, Outcome, Probe, Progress, StreamingDetector
+from specimen.detectors.interface import Detector, Outcome, Probe, StreamingDetector
 from specimen.detectors.streams import chunks
 
 MAX_FILE_BYTES = 256 * 2**20

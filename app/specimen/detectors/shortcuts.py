@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset, as_dataset
 from specimen.detectors.catalogue import open_detector
-from specimen.detectors.interface import Detector, Progress
+from specimen.detectors.interface import Detector
 from specimen.detectors.record import checked
 from specimen.detectors.scorer import score_items
 from specimen.detectors.scores_file import write_scores

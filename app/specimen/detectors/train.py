@@ -10,10 +10,11 @@ from filelock import FileLock, Timeout
 from specimen.core.errors import SpecimenError
 from specimen.core.extra import require
 from specimen.core.library import Library, check_name
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset
 from specimen.detectors.catalogue import open_detector, store
 from specimen.detectors.examples import Example, split_examples
-from specimen.detectors.interface import Detector, Progress
+from specimen.detectors.interface import Detector
 from specimen.detectors.settings import TrainingSettings
 
 

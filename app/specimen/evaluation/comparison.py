@@ -1,6 +1,5 @@
 """Compares two sets of images by their features: FID, KID and a t-SNE plot."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from specimen.core.errors import InputError
-from specimen.core.files import write_whole
+from specimen.core.files import PathLike, write_whole
 from specimen.core.geometry import Array
 from specimen.core.pages import chart
+from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.datasets import Dataset, Item, as_dataset
 from specimen.detectors import Probe, probe_of
 from specimen.detectors.features import embed, network_name
-from specimen.detectors.interface import Progress
 from specimen.evaluation.options import CompareOptions, read_options
 from specimen.evaluation.results import Comparison
 from specimen.evaluation.statistics.distances import fid, kid
@@ -28,12 +27,12 @@ _NOTE = (
 
 
 def compare(
-    first: str | os.PathLike[str] | Dataset,
-    second: str | os.PathLike[str] | Dataset,
+    first: PathLike | Dataset,
+    second: PathLike | Dataset,
     options: CompareOptions | Mapping[str, Any] | None = None,
     *,
-    plot: str | os.PathLike[str] | None = None,
-    weights: str | os.PathLike[str] | None = None,
+    plot: PathLike | None = None,
+    weights: PathLike | None = None,
     progress: Progress | None = None,
     **keys: Any,
 ) -> Comparison:

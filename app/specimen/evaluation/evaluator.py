@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from specimen.core.errors import InputError
-from specimen.core.files import write_whole
+from specimen.core.files import PathLike, write_whole
 from specimen.core.geometry import Array
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset, Item, as_dataset
 from specimen.detectors import Detector
-from specimen.detectors.interface import Progress
 from specimen.evaluation.options import MAX_DETECTORS, Direction, Options, read_options
 from specimen.evaluation.report.checks import Examiner, local_detector, named_detectors, threshold_for
 from specimen.evaluation.report.findings import failures_of, findings_of
@@ -30,7 +30,6 @@ from specimen.evaluation.statistics.performance import Judged, judge
 from specimen.evaluation.statistics.ranks import rank
 from specimen.evaluation.statistics.slices import Slicing, slice_columns
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Scores: TypeAlias = PathLike | Sequence[PathLike] | Mapping[str, PathLike]
 
 

@@ -1,6 +1,5 @@
 """Every format by name, and the export of a batch folder to another folder."""
 
-import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from specimen.batch.folder import Batch
 from specimen.core.errors import InputError, hint
-from specimen.core.files import PARTIAL_SUFFIX, write_whole
+from specimen.core.files import PARTIAL_SUFFIX, PathLike, write_whole
 from specimen.datasets.batches import read_batch
 from specimen.datasets.paths import Folder
 from specimen.exports import blind, card, coco, via, webdataset
@@ -23,7 +22,6 @@ FORMATS: dict[str, Callable[[BatchReader], Iterator[File]]] = {
     "card": card.card,
     "blind": blind.blind,
 }
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from specimen.batch.template_trial import try_out
 from specimen.core.errors import InputError
 from specimen.core.images import encode_png
 from specimen.core.library import Library, check_name
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset
 from specimen.importer.blank import Side, build_side
 from specimen.importer.content import ISSUER, Column, Content, describe_content
@@ -42,7 +43,7 @@ def import_template(
     size_mm: tuple[float, float] | None = None,
     locales: Sequence[str] = (),
     only: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     remark: Callable[[str], None] = lambda _: None,
 ) -> Template:
     """Stores a template made from the data's annotated genuine images, under `name`.

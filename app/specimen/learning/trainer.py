@@ -1,7 +1,6 @@
 """From a data set to a stored generator."""
 
 import hashlib
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -15,12 +14,13 @@ from specimen.attacks.registry import check_new_name
 from specimen.core import stored
 from specimen.core.errors import InputError, SpecimenError, hint
 from specimen.core.extra import require
-from specimen.core.files import write_whole
+from specimen.core.files import PathLike, write_whole
 from specimen.core.geometry import Array, frame
 from specimen.core.images import encode_jpeg
 from specimen.core.library import Library
 from specimen.core.options import read_settings
 from specimen.core.pixels import resized
+from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.datasets import Dataset, Item, as_dataset
 from specimen.generators.settings import PAIRED, VAE, LearningSettings
@@ -38,7 +38,6 @@ from specimen.learning.cards import aligned, card_of, partners, with_legend
 if TYPE_CHECKING:
     from specimen.generators.loop import Learner
 
-PathLike = str | os.PathLike[str]
 _SHEETS, _LEAST_CARDS = 5, 3
 
 
@@ -52,7 +51,7 @@ def learn(
     work: PathLike | None = None,
     vae: PathLike | None = None,
     source: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     **settings: Any,
 ) -> Generator:
     """Stores the attack kind `name`. The same call goes on where one stopped; `progress` cancels by raising.

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -14,6 +14,7 @@ from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array, Size, frame
 from specimen.core.images import read_rgb
 from specimen.core.library import Library, check_name
+from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.scenes import segment_anything
 from specimen.scenes.conditions import measure
@@ -41,7 +42,7 @@ def add_scenes(
     refine: bool | None = None,
     dino: str | None = None,
     sam: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Added:
     """Stores the photos under a name, each with its document measured and erased.
 

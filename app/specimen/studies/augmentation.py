@@ -17,6 +17,7 @@ from specimen.core.library import Library
 from specimen.core.options import read_settings
 from specimen.core.pages import PALETTE, render_page
 from specimen.core.pixels import resized
+from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.datasets import Dataset, Item
 from specimen.detectors import TrainingSettings, score_items, train, write_scores
@@ -30,7 +31,7 @@ from specimen.generators.settings import Kind, LearningSettings
 from specimen.learning import learn
 from specimen.learning.cards import card_of
 from specimen.learning.trainer import attacks_of
-from specimen.studies.table import Progress, Study, counter
+from specimen.studies.table import Study, counter
 from specimen.tuning.artwork import rectify
 from specimen.tuning.samples import person_of
 

@@ -12,13 +12,14 @@ from specimen.batch.pipeline import Shot
 from specimen.capture.image_file import encode
 from specimen.core.errors import InputError
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset, Item
 from specimen.detectors import Detector
 from specimen.generators.stored import Generator
 from specimen.learning import learn
 from specimen.plan.record import Record
 from specimen.render.legend import print_legend
-from specimen.studies.table import Progress, Study, counter
+from specimen.studies.table import Study, counter
 from specimen.template.catalogue import open_template
 from specimen.tuning.agreement import Agreement, agreement
 from specimen.tuning.choices import Fit

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-Progress = Callable[[int, int], None]
+from specimen.core.progress import Progress
 
 
 class Study(BaseModel):

@@ -12,12 +12,13 @@ from specimen.attacks.registry import BUILT_IN
 from specimen.batch.interface import generate
 from specimen.core.errors import InputError
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset, read_dataset
 from specimen.detectors import Detector, TrainingSettings, score_items, train
 from specimen.detectors.record import checked
 from specimen.evaluation.statistics.metrics import measure
 from specimen.plan.profile import open_profile
-from specimen.studies.table import Progress, Study, counter
+from specimen.studies.table import Study, counter
 from specimen.tuning.profiles import template_of
 
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from specimen.core.errors import InputError
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset
 from specimen.detectors import Detector
 from specimen.people.portraits import ILLUSTRATED
@@ -17,7 +18,7 @@ from specimen.tuning.profiles import checked_fit, template_of
 from specimen.tuning.results import Consistency
 from specimen.tuning.samples import Reader
 from specimen.tuning.settings import ConsistencySettings
-from specimen.tuning.tuner import Progress, opened
+from specimen.tuning.tuner import opened
 from specimen.tuning.twins import Twins
 
 _IN_MEMORY = 16

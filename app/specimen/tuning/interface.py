@@ -11,12 +11,13 @@ from typing import Any
 from specimen.core.errors import InputError
 from specimen.core.library import Library
 from specimen.core.options import read_settings
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset, as_dataset
 from specimen.detectors import Detector
 from specimen.tuning.consistency import run_consistency
 from specimen.tuning.results import Consistency, Tuning
 from specimen.tuning.settings import ConsistencySettings, TuningSettings
-from specimen.tuning.tuner import REPORT_FILE, Progress, opened, run_tuning
+from specimen.tuning.tuner import REPORT_FILE, opened, run_tuning
 
 PathLike = str | os.PathLike[str]
 Detectors = Sequence[str | Detector]

@@ -6,6 +6,7 @@ from pathlib import Path
 from specimen.core.errors import InputError
 from specimen.core.files import write_whole
 from specimen.core.library import Library, check_name
+from specimen.core.progress import Progress
 from specimen.core.scopes import Choices
 from specimen.datasets import Dataset
 from specimen.detectors import Detector, open_detector
@@ -27,7 +28,6 @@ from specimen.tuning.space import spaces
 from specimen.tuning.twins import Twins
 
 REPORT_FILE, SCORES_FILE = "report.html", "scores.jsonl"
-Progress = Callable[[int, int], None]
 _TOTAL = 100
 
 

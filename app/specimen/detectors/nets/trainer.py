@@ -11,9 +11,9 @@ from safetensors.torch import save_file
 
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array
+from specimen.core.progress import Progress
 from specimen.core.randomness import derive, stream
 from specimen.detectors.examples import Example, with_covered
-from specimen.detectors.interface import Progress
 from specimen.detectors.local import prepared
 from specimen.detectors.nets import backbones
 from specimen.detectors.nets.cache import FeatureCache

@@ -1,23 +1,24 @@
 """The audit, from a data set to its verdict."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from specimen.core.errors import InputError, Problem
+from specimen.core.files import PathLike
 from specimen.core.geometry import Array
+from specimen.core.progress import Progress
 from specimen.datasets import Dataset, as_dataset
 from specimen.evaluation.audit.duplicates import near_copies, repeats
 from specimen.evaluation.audit.overlap import joined, links, repeated, shared
 from specimen.evaluation.audit.probes import is_copy, probes
 from specimen.evaluation.audit.result import Audit, ProbeResult
-from specimen.evaluation.audit.survey import Progress, Reading, survey
+from specimen.evaluation.audit.survey import Reading, survey
 from specimen.evaluation.audit.verdicts import Classes, judge
 from specimen.evaluation.scores.columns import counted
 
 
-def audit(data: str | os.PathLike[str] | Dataset, *, progress: Progress | None = None) -> Audit:
+def audit(data: PathLike | Dataset, *, progress: Progress | None = None) -> Audit:
     """Looks for shortcuts in a labelled set. `progress(done, total)` may raise to cancel."""
     dataset = as_dataset(data).labelled()
     readings, unread = survey(dataset.items, progress)

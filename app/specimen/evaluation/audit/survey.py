@@ -3,12 +3,11 @@
 import io
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import TypeAlias
 
 import cv2
 from PIL import ExifTags, Image
@@ -18,12 +17,12 @@ from specimen.core.files import read_limited
 from specimen.core.geometry import Array
 from specimen.core.images import MAX_PIXELS, open_image
 from specimen.core.process import cores
+from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.datasets import Item
 from specimen.evaluation.audit.headers import Header, read_header
 from specimen.evaluation.audit.pixels import SIDE, Background, background, reduced, saved_before
 
-Progress: TypeAlias = Callable[[int, int], None]
 _MAX_BYTES = 512 * 2**20
 _CHUNK = 128
 # Compression history needs the full image, so it is read from a sample.

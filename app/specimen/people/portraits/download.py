@@ -10,8 +10,9 @@ import httpx
 from specimen.core.additions import Added
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.people.portraits.index import FAKER_SEXES, MAX_METADATA_BYTES, from_prompt
-from specimen.people.portraits.intake import Progress, add_portraits, check_collection_name
+from specimen.people.portraits.intake import add_portraits, check_collection_name
 
 FAKER_URL = "https://cdn.jsdelivr.net/gh/faker-js/assets-person-portrait"
 FACES_OF_EACH_SEX = 100

@@ -1,7 +1,6 @@
 """Adds a folder of synthetic faces to the library."""
 
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -14,13 +13,13 @@ from specimen.core.errors import InputError
 from specimen.core.geometry import Array
 from specimen.core.images import read_rgba
 from specimen.core.library import Library, check_name
+from specimen.core.progress import Progress
 from specimen.people.portraits.collection import STORED_SIZE, write_image, write_index
 from specimen.people.portraits.frame import find_face, framed
 from specimen.people.portraits.index import IndexRow, read_index
 from specimen.people.portraits.matte import cut_out
 from specimen.people.portraits.model import ILLUSTRATED
 
-Progress = Callable[[int, int], None]  # pictures done, and in all
 _MOST_THREADS = 8  # each may hold a very large picture
 
 
