@@ -8,12 +8,14 @@ import numpy as np
 
 from specimen.attacks import faces, text
 from specimen.attacks.forgery import Forgery
-from specimen.attacks.printer import printed
-from specimen.attacks.screen import displayed
-from specimen.attacks.textures import Textures
+from specimen.attacks.printer import PrintParameters, printed
+from specimen.attacks.screen import ScreenParameters, displayed
+from specimen.attacks.textures import TextureParameters, Textures
 from specimen.capture.subject import Subject
+from specimen.capture.views import VIEWS, Medium
 from specimen.core.errors import InputError, hint
 from specimen.core.library import Library, check_name
+from specimen.core.scopes import Scope
 from specimen.generators.stored import Generator
 
 NONE = "none"
@@ -36,9 +38,12 @@ class Presentation:
     """Puts a copy before the scanner or camera, in place of the card."""
 
     apply: Callable[[Subject, Any, float, np.random.Generator], Subject]
-    scope: str
-    """Its parameters."""
-    views: tuple[str, ...]
+    scope: Scope
+    medium: Medium
+
+    @property
+    def views(self) -> list[str]:
+        return [name for name, view in VIEWS.items() if self.medium in view.media]
 
 
 Attack = Tampering | Presentation | Generator
@@ -51,18 +56,14 @@ BUILT_IN: dict[str, Attack] = {
     "portrait-swap": Tampering(faces.portrait_swap, "portrait", "lookalike"),
     "portrait-morph": Tampering(faces.portrait_morph, "portrait", "lookalike"),
     "crafted-template": Tampering(faces.crafted_template, "fields", "lookalike"),
-    "print": Presentation(printed, "print", ("scan", "mobile")),
-    "screen": Presentation(displayed, "screen", ("mobile",)),
+    "print": Presentation(printed, Scope.of("print", PrintParameters), "print"),
+    "screen": Presentation(displayed, Scope.of("screen", ScreenParameters), "screen"),
 }
+TEXTURE = Scope.of("texture", TextureParameters)
 
 
 def with_added(textures: Iterable[Textures], generators: Iterable[Generator]) -> dict[str, Attack]:
-    added: dict[str, Attack] = {
-        t.asset.name: Presentation(
-            t.apply, "texture", ("mobile",) if t.medium == "screen" else ("scan", "mobile")
-        )
-        for t in textures
-    }
+    added: dict[str, Attack] = {t.asset.name: Presentation(t.apply, TEXTURE, t.medium) for t in textures}
     return added | {generator.asset.name: generator for generator in generators} | BUILT_IN
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from specimen.attacks.registry import NONE
 from specimen.batch.pipeline import Shot
-from specimen.capture.phone import DECIDED_BY_PHOTO
 from specimen.capture.subject import Picture
+from specimen.capture.views import VIEWS
 from specimen.core.geometry import Array, Box, frame, project
 from specimen.plan.records import Plan
-from specimen.plan.stages import stages_for, view_scope
-from specimen.render.document import FACES
+from specimen.plan.stages import stages_for
+from specimen.render.fields import FIELD_KINDS
 
 FORMAT_VERSION = 1
 LEGEND_CLASS = "legend"
@@ -38,14 +38,14 @@ def row(plan: Plan, shot: Shot) -> dict[str, Any]:
         "subject": record.subject,
         "pair": record.pair,
         "portrait": person["portrait"],
-        "scene": record.scene.id if record.scene and shot.view == "mobile" else "",
+        "scene": shot.scene.id if shot.scene else "",
         "sex": person["sex"],
         "age": person["age"],
         "group": person["group"],
     }
-    if "mobile" in plan.request.views:
-        simulated = shot.view == "mobile" and "replaced" not in shot.picture.applied
-        columns["device"] = record.settings["mobile"].device if simulated else ""
+    if plan.request.has_scenes:
+        captured = vars(record.settings[VIEWS[shot.view].scope.name]) | shot.picture.applied
+        columns["device"] = captured.get("device") or ""
     if plan.attacked:
         columns["strength"] = float(record.settings["attack"].strength)
     return columns | dict(record.labels)
@@ -68,8 +68,7 @@ def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any
             "value": field.value,
             **next(places),
             "mask_class": classes[name],
-            "appearance" if field.kind in (*FACES, "barcode") else "typography": vars(field.style)
-            | field.layer.applied,
+            FIELD_KINDS[field.kind].details: vars(field.style) | field.layer.applied,
         }
         for name, field in document.fields.items()
     }
@@ -97,9 +96,7 @@ def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any
         "subject": record.subject,
         "person": dict(sorted(record.holder.attributes.items())),
         "portrait": record.holder.portrait,
-        "scene": {"id": record.scene.id, "tags": dict(record.scene.tags)}
-        if record.scene and shot.view == "mobile"
-        else None,
+        "scene": shot.scene and {"id": shot.scene.id, "tags": dict(shot.scene.tags)},
         "document_quad": card["quad"],
         "legend_quad": legends[0]["quad"],
         "legends": legends,
@@ -113,9 +110,8 @@ def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any
 
 def _parameters(plan: Plan, shot: Shot) -> dict[str, Any]:
     scopes = stages_for([shot.view], [plan.assets.attacks[kind] for kind in shot.record.attack])
-    applied = {view_scope(shot.view): shot.picture.applied, f"file.{shot.view}": shot.file_applied}
-    if "replaced" in shot.picture.applied:
-        applied["mobile"] = dict.fromkeys(sorted(DECIDED_BY_PHOTO)) | shot.picture.applied
+    view = VIEWS[shot.view]
+    applied = {view.scope.name: shot.picture.applied, view.file.name: shot.file_applied}
     return {
         scope.name: vars(shot.record.settings[scope.name]) | applied.get(scope.name, {}) for scope in scopes
     }

@@ -14,6 +14,7 @@ import orjson
 from specimen.batch.annotation import mask_classes
 from specimen.batch.contact_sheet import contact_sheet
 from specimen.batch.shards import Receipt, Shard, shards_of, write_shard
+from specimen.capture.views import VIEWS
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.files import PARTIAL_SUFFIX, write_whole
 from specimen.core.images import encode_jpeg
@@ -202,7 +203,7 @@ def write_index(
             counts["attacks"].update(row["attack"] for row in receipt.rows)
             for row in receipt.rows[: _ON_SHEET - len(shown)]:
                 shown.append(read(f"{shard.split}/{row['file_name']}"))
-        height = 250 if plan.request.views == ["template"] else 400
+        height = 250 if all(VIEWS[view].flat for view in plan.request.views) else 400
         (folder / SHEET).write_bytes(encode_jpeg(contact_sheet(shown, height), 88))
         checksums = {
             path: _digest(folder / path) for path in (*(f"{s}/{ROWS}" for s in counts["splits"]), SHEET)

@@ -6,6 +6,7 @@ import numpy as np
 from specimen.batch.annotation import LEGEND_CLASS
 from specimen.batch.pipeline import Shot
 from specimen.capture.subject import Picture, silhouette
+from specimen.capture.views import VIEWS
 from specimen.core.geometry import Array, bounds, frame, project, warp
 from specimen.render.document import FACES
 
@@ -36,7 +37,7 @@ def tamper_mask(shot: Shot) -> Array:
 def _in_picture(flat: Array, shot: Shot, legend_value: int) -> Array:
     for legend in shot.document.legends:
         flat[legend.box.slices] = legend_value
-    return flat if shot.view == "template" else _carried(flat, shot.picture)
+    return flat if VIEWS[shot.view].flat else _carried(flat, shot.picture)
 
 
 def _carried(flat: Array, picture: Picture) -> Array:

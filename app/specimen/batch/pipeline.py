@@ -6,21 +6,19 @@ from typing import Any
 
 from specimen.attacks.forgery import Change, Forgery
 from specimen.attacks.registry import Presentation, Tampering
-from specimen.capture.flat import flat
 from specimen.capture.image_file import encode, resave
-from specimen.capture.mobile import photograph
-from specimen.capture.scan import scan
 from specimen.capture.subject import Picture, Subject, magnification
+from specimen.capture.views import VIEWS
 from specimen.capture.wear import wear
 from specimen.core.errors import InputError
-from specimen.core.geometry import Array
+from specimen.core.geometry import Array, Size
 from specimen.core.pixels import resized
 from specimen.core.randomness import derive, stream
 from specimen.generators.stored import Generator
 from specimen.plan.record import Record
 from specimen.plan.records import Plan
-from specimen.plan.request import View
 from specimen.render.document import Document, with_legends
+from specimen.scenes import Photo, Scene, Surface
 from specimen.template.spec import Side
 
 
@@ -29,12 +27,16 @@ class Shot:
     """One view of one side of a document."""
 
     record: Record
-    view: View
+    view: str
     document: Document
     changes: list[Change]
     picture: Picture
     file: bytes
     file_applied: dict[str, Any]
+
+    @property
+    def scene(self) -> Scene | None:
+        return self.record.scene if VIEWS[self.view].has_scene else None
 
     @property
     def stem(self) -> str:
@@ -52,14 +54,10 @@ def shots(plan: Plan, record: Record) -> Iterator[Shot]:
         if side not in template.spec.sides:
             continue
         document, changes = _flat(plan, record, side)
-        subject = None
+        subject = _presented(plan, record, document)
         for view in plan.request.views:
-            if view == "template":
-                picture, scale = flat(document, record.settings["flat"], stream(record.seed, view, side)), 1.0
-            else:
-                subject = subject or _presented(plan, record, document)
-                picture = _captured(plan, record, subject, view)
-                scale = magnification(picture.homography, document.legends[0].box.quad[0])
+            picture = _captured(plan, record, subject, view)
+            scale = magnification(picture.homography, document.legends[0].box.quad[0])
             capitals = document.legends[0].capitals * scale
             file, applied = encode(picture.pixels, record.settings[f"file.{view}"], picture.dpi, capitals)
             yield Shot(record, view, document, changes, picture, file, applied)
@@ -109,17 +107,15 @@ def _presented(plan: Plan, record: Record, document: Document) -> Subject:
     subject = Subject.card(document)
     for kind in record.attack:
         if isinstance(attack := plan.assets.attacks[kind], Presentation):
-            settings, strength = record.settings[attack.scope], record.settings["attack"].strength
+            settings, strength = record.settings[attack.scope.name], record.settings["attack"].strength
             subject = attack.apply(subject, settings, strength, stream(record.seed, kind, document.side))
     return subject
 
 
-def _captured(plan: Plan, record: Record, subject: Subject, view: View) -> Picture:
+def _captured(plan: Plan, record: Record, subject: Subject, view: str) -> Picture:
+    def backdrop(size: Size) -> Surface | Photo:
+        assert record.scene
+        return plan.scenes.backdrop(record.scene.id, size)
+
     seed = derive(record.seed, view, subject.document.side)
-    if view == "scan":
-        return scan(subject, record.settings["scan"], stream(seed))
-    assert record.scene
-    mobile = record.settings["mobile"]
-    return photograph(
-        subject, plan.scenes.backdrop(record.scene.id, (mobile.width, mobile.height)), mobile, seed
-    )
+    return VIEWS[view].capture(subject, record.settings[VIEWS[view].scope.name], seed, backdrop)

@@ -10,12 +10,12 @@ import orjson
 from specimen.batch.annotation import annotation, mask_classes, row
 from specimen.batch.masks import field_mask, tamper_mask
 from specimen.batch.pipeline import Shot, shots
+from specimen.capture.views import VIEWS
 from specimen.core.images import encode_png
 from specimen.plan.records import Plan
 from specimen.plan.request import Split
 
 _FILES_A_FOLDER = 2000
-_COSTS = {"template": 1, "scan": 7, "mobile": 7}
 # In the cost of one template view: few enough to share out evenly, large enough to hide a queue's delay.
 _SHARDS, _LEAST, _MOST = 40, 16, 300
 
@@ -42,7 +42,9 @@ class Receipt:
 
 
 def shards_of(plan: Plan) -> list[Shard]:
-    cost = sum(_COSTS[view] for view in plan.request.views) * len(plan.request.sides) * plan.design.members
+    cost = (
+        sum(VIEWS[view].cost for view in plan.request.views) * len(plan.request.sides) * plan.design.members
+    )
     size = max(1, round(min(max(cost * plan.units / _SHARDS, _LEAST), _MOST) / cost))
     return [
         Shard(split, start, min(start + size, len(indices)))

@@ -25,7 +25,7 @@ class FlatParameters:
     blue: float = number(1, 0.7, 1.3, "×", "Gain of the blue channel")
 
 
-def flat(document: Document, settings: FlatParameters, rng: np.random.Generator) -> Picture:
+def flat(document: Document, settings: FlatParameters, seed: int) -> Picture:
     """Leaves the document's own pixels as they are, for the other views."""
     # The same limit as a scan's, for a template so small that its legend is a few pixels high.
     sigma = round(min(settings.blur, max(0.0, document.legends[0].capitals - 5) / 8), 3)
@@ -35,6 +35,7 @@ def flat(document: Document, settings: FlatParameters, rng: np.random.Generator)
     elif settings.brightness != 1:
         pixels = cv2.convertScaleAbs(pixels, alpha=settings.brightness)
     if settings.noise:
+        rng = np.random.Generator(np.random.SFC64(seed))
         speckle = grain(rng, frame(pixels).size, settings.noise).view(np.uint8) ^ 128
         pixels = cv2.addWeighted(pixels, 1, three(speckle), 1, -128)
     return Picture(pixels, np.eye(3), document.template.dpi, applied={"blur": sigma})

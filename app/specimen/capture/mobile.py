@@ -1,5 +1,7 @@
 """A phone photo of the card on a table, or in the place of a document in the user's own photo."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -12,24 +14,18 @@ from specimen.capture.placement import arrange, cropped, legible, reflect
 from specimen.capture.pose import Pose, aim
 from specimen.capture.replacement import replace
 from specimen.capture.subject import Picture, Subject, magnification
-from specimen.core.geometry import (
-    Array,
-    Box,
-    bounds,
-    frame,
-    project,
-    scaling,
-    translation,
-    warp,
-)
+from specimen.core.geometry import Array, Box, Size, bounds, frame, project, scaling, translation, warp
 from specimen.core.pixels import resized
 from specimen.core.randomness import stream
 from specimen.scenes import Photo, Surface
 
+Backdrops = Callable[[Size], Surface | Photo]
+"""Gives a document's scene, for a picture of some size."""
 _MOST_TILES = 12
 
 
-def photograph(subject: Subject, backdrop: Surface | Photo, settings: MobileParameters, seed: int) -> Picture:
+def photograph(subject: Subject, settings: MobileParameters, seed: int, backdrops: Backdrops) -> Picture:
+    backdrop = backdrops((settings.width, settings.height))
     if isinstance(backdrop, Photo) and backdrop.slot:
         picture = replace(subject, backdrop.pixels, backdrop.slot, settings, seed)
     else:

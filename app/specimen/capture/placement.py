@@ -9,14 +9,7 @@ from specimen.capture.moire import add_reflection
 from specimen.capture.phone import MobileParameters
 from specimen.capture.pose import Pose
 from specimen.capture.subject import Subject, fill, in_front, lay, magnification, shade
-from specimen.core.geometry import (
-    Array,
-    Box,
-    Size,
-    frame,
-    scaling,
-    translation,
-)
+from specimen.core.geometry import Array, Box, Size, frame, scaling, translation
 from specimen.core.pixels import resized
 from specimen.core.randomness import stream
 

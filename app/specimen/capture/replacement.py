@@ -7,7 +7,7 @@ import numpy as np
 
 from specimen.capture import sensor
 from specimen.capture.moire import sample_grid
-from specimen.capture.phone import MobileParameters
+from specimen.capture.phone import DECIDED_BY_PHOTO, MobileParameters
 from specimen.capture.placement import arrange, cropped, legible, reflect
 from specimen.capture.pose import Pose, in_slot
 from specimen.capture.subject import Panel, Picture, Subject, in_front, magnification, silhouette
@@ -74,7 +74,7 @@ def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParamete
     sensor.develop(noisy, noise, 0, stream(seed, "noise"))
     cv2.copyTo(noisy, (through < 128).view(np.uint8), area)  # the photo has its own noise
 
-    applied = {"defocus": defocus, "noise": noise, "replaced": True}
+    applied = dict.fromkeys(DECIDED_BY_PHOTO) | {"defocus": defocus, "noise": noise, "replaced": True}
     hidden = None if hidden is None else hidden + np.array([region.x, region.y])
     return Picture(pixels, pose.camera @ subject.to_table(), hidden=hidden, applied=applied)
 

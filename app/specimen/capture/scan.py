@@ -12,6 +12,7 @@ from specimen.core.distributions import Distribution, uniform
 from specimen.core.geometry import Array, Box, Size, bounds, frame, project, rotation, scaling, translation
 from specimen.core.parameters import colour, integer, number, option, pale, rgb
 from specimen.core.pixels import LEVELS, as_uint8, blend, blur, grey, reach
+from specimen.core.randomness import stream
 
 PAGES_MM = {"a4": (210, 297), "letter": (215.9, 279.4), "legal": (215.9, 355.6), "a5": (148, 210)}
 _EDGE_MM = 3
@@ -37,7 +38,8 @@ class ScanParameters:
     paper: str = pale(Distribution(choice=["#ffffff", "#fdfbf6", "#fafcff"]), "What white scans as")
 
 
-def scan(subject: Subject, settings: ScanParameters, rng: np.random.Generator) -> Picture:
+def scan(subject: Subject, settings: ScanParameters, seed: int) -> Picture:
+    rng = stream(seed)
     size, camera = _placement(subject, settings)
     per_mm = settings.dpi / 25.4
     artwork = camera @ subject.to_table()

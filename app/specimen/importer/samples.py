@@ -8,6 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from specimen.capture.views import VIEWS
 from specimen.core.errors import InputError, TooLargeError, hint
 from specimen.core.geometry import Array, Box, Size, between, bounds, frame, project
 from specimen.core.images import read_rgb
@@ -27,7 +28,6 @@ MAX_PICTURES = 48
 _MAX_SIDE, _LEAST_SIDE = 2400, 300
 _PIXEL_BUDGET = 60_000_000
 _FORMATS_MM = ((85.6, 53.98), (125.0, 88.0))  # ID-1 and ID-3 of ISO/IEC 7810; ID-2 has the shape of ID-3
-_VIEWS = ("template", "scan", "mobile")
 
 Millimetres = tuple[float, float]
 
@@ -122,7 +122,7 @@ def choose_samples(
 
 def _view_rank(item: Item) -> int:
     view = item.columns.get("view")
-    return _VIEWS.index(str(view)) if view in _VIEWS else 0
+    return list(VIEWS).index(str(view)) if view in VIEWS else 0
 
 
 def pictured(samples: Sequence[Sample]) -> list[Sample]:

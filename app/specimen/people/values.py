@@ -10,18 +10,7 @@ from specimen.core.randomness import derive, unit
 from specimen.people import mrz, names
 from specimen.people.apart import value_apart
 from specimen.people.dates import format_date
-from specimen.template.spec import (
-    DATES,
-    PLACEHOLDER,
-    DateField,
-    FakerValue,
-    FieldSpec,
-    MrzField,
-    Spec,
-    TextField,
-)
-
-_MRZ_SOURCES = ("document_number", "personal_number", "surname", "given_names")
+from specimen.template.spec import DATES, PLACEHOLDER, DateField, FakerValue, MrzField, Spec, TextField
 
 
 def template_values(
@@ -49,36 +38,28 @@ def date_attributes(spec: Spec) -> set[str]:
     return {*DATES, *(f.source or name for name, f in spec.fields.items() if isinstance(f, DateField))}
 
 
-def sources(name: str, field: FieldSpec) -> list[str]:
-    """The attributes that a field's text is made from, as far as they can make it unprintable."""
-    if isinstance(field, TextField):
-        return [name] if field.value is None else PLACEHOLDER.findall(field.value)
-    if isinstance(field, DateField):
-        return [field.source or name]
-    return list(_MRZ_SOURCES) if isinstance(field, MrzField) else []
+def text_sources(name: str, field: TextField) -> list[str]:
+    return [name] if field.value is None else PLACEHOLDER.findall(field.value)
 
 
-def printed(name: str, field: FieldSpec, spec: Spec, attributes: Mapping[str, Any]) -> str:
-    """A field's value. Raises ValueError."""
-    if isinstance(field, TextField):
-        text = PLACEHOLDER.sub(
-            lambda m: str(attributes[m[1]]), f"{{{name}}}" if field.value is None else field.value
-        )
-        text = field.labels.get(text, text).strip()
-        return _not_machine_readable(_capitals(text) if field.case == "upper" else text)
-    if isinstance(field, DateField):
-        day = attributes[field.source or name]
-        day = day if isinstance(day, date) else date.fromisoformat(day)
-        return _not_machine_readable(format_date(day, field.format, field.months, field.padded))
-    if isinstance(field, MrzField):
-        holder = mrz.MrzData(
-            *(attributes[key] for key in ("surname", "given_names", "sex", "birth_date", "expiry_date")),
-            *(attributes.get(key, "") for key in ("document_number", "personal_number")),
-        )
-        return "\n".join(mrz.lines(field.format, field.document_code, spec.issuer.code, holder))
-    if field.kind == "signature":
-        return f"{attributes['given_names']} {attributes['surname']}".strip()
-    return "" if field.kind == "barcode" else attributes["portrait"]
+def text(holder: Mapping[str, Any], field: TextField, name: str, _: Spec) -> str:
+    text = PLACEHOLDER.sub(lambda m: str(holder[m[1]]), f"{{{name}}}" if field.value is None else field.value)
+    text = field.labels.get(text, text).strip()
+    return _not_machine_readable(_capitals(text) if field.case == "upper" else text)
+
+
+def day(holder: Mapping[str, Any], field: DateField, name: str, _: Spec) -> str:
+    day = holder[field.source or name]
+    day = day if isinstance(day, date) else date.fromisoformat(day)
+    return _not_machine_readable(format_date(day, field.format, field.months, field.padded))
+
+
+def zone(holder: Mapping[str, Any], field: MrzField, _: str, spec: Spec) -> str:
+    data = mrz.MrzData(
+        *(holder[key] for key in ("surname", "given_names", "sex", "birth_date", "expiry_date")),
+        *(holder.get(key, "") for key in ("document_number", "personal_number")),
+    )
+    return "\n".join(mrz.lines(field.format, field.document_code, spec.issuer.code, data))
 
 
 _GREEK_CAPITALS = str.maketrans("ΆΈΉΊΌΎΏ", "ΑΕΗΙΟΥΩ")  # words in capitals drop their accents

@@ -11,8 +11,9 @@ from specimen.core.randomness import derive
 from specimen.people.apart import invent_apart
 from specimen.people.person import AttributeConflict, Population, invent
 from specimen.people.portraits import Portrait, Portraits
-from specimen.people.values import printed, sources, template_values
+from specimen.people.values import template_values
 from specimen.render.document import Content
+from specimen.render.fields import FIELD_KINDS
 from specimen.render.text import fit, line_of
 from specimen.template.fonts import Fonts
 from specimen.template.spec import DATES, FieldSpec, LineField, Side
@@ -77,7 +78,7 @@ class Holders:
                 try:
                     values[name] = self._printable(name, field, role, attributes)
                 except ValueError as error:
-                    used = sources(name, field)
+                    used = FIELD_KINDS[field.kind].sources(name, field)
                     blamed = [key for key in used if key in str(error)] or used
                     column = next((key for key in blamed if key in role.given), name)
                     problems.setdefault(column, Problem(str(error), column=column))
@@ -135,7 +136,7 @@ class Holders:
         raise InputError("no donor", [Problem(f"{lacking}, for this attack to use", column="portrait")])
 
     def _printable(self, name: str, field: FieldSpec, role: Role, attributes: Mapping[str, Any]) -> str:
-        value = printed(name, field, role.template.spec, attributes)
+        value = FIELD_KINDS[field.kind].value(attributes, field, name, role.template.spec)
         if isinstance(field, LineField):
             # The limits hold for the template's own typography; unusual parameters only narrow more.
             styles = role.styles[name], self.usual_styles[role.template][name]

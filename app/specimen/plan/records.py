@@ -181,7 +181,7 @@ class Plan:
                 other = self._holders.lookalike(holder, role, unit.split, derive(seed, kind))
                 donors[kind] = Donor(f"{other.content.seed:016x}"[:12], other.content)
         labels = {key: given.get(key, "") for key in self._labels}
-        scene = self._scene(unit, given) if "mobile" in self.request.views else None
+        scene = self._scene(unit, given) if self.request.has_scenes else None
         return Record(
             0,
             unit.split,

@@ -1,13 +1,13 @@
 """The reference of all parameters, made from their declarations."""
 
 import json
-from typing import Any
+from typing import Any, get_args
 
 from specimen.core.distributions import Distribution, Scalar
 from specimen.core.parameters import Parameter
 from specimen.core.scopes import Scope
 from specimen.plan.stages import STAGES
-from specimen.template.spec import FIELD_TYPES, KIND_DEFAULTS
+from specimen.template.spec import FieldSpec
 
 _INTRODUCTION = """# Parameters
 
@@ -52,8 +52,7 @@ def reference_page() -> str:
 
 def _scopes() -> list[Scope]:
     fields = {
-        kind.group: Scope.of(kind.group, kind.parameter_type, KIND_DEFAULTS.get(kind.group))
-        for kind in FIELD_TYPES
+        kind.group: Scope.of(kind.group, kind.parameter_type, kind.defaults) for kind in get_args(FieldSpec)
     }
     return [*fields.values(), *STAGES.values()]
 

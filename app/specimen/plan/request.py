@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
+from specimen.capture.views import VIEWS, ViewName
 from specimen.core.distributions import Choice, Scalar, Strict, Weight
 from specimen.core.errors import InputError, Problem, hint, problems_of
 from specimen.people.dates import DateOrder
@@ -15,7 +16,6 @@ MAX_COUNT = 5_000_000
 MAX_ROWS = 250_000
 DEFAULT_COUNT = 10
 
-View = Literal["template", "scan", "mobile"]
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -40,7 +40,7 @@ class Request(Strict):
     reference_date: date = Field(
         date(2027, 1, 1), ge=date(2000, 1, 1), le=date(2100, 1, 1), description="The day that ages count from"
     )
-    views: Annotated[list[View], _Listed, _Once] = Field(["template"], min_length=1)
+    views: Annotated[list[ViewName], _Listed, _Once] = Field(["template"], min_length=1)
     sides: Annotated[list[Side], _Listed, _Once] = Field(["front"], min_length=1)
     rows: list[dict[str, Scalar | None]] | None = Field(
         None, min_length=1, max_length=MAX_ROWS, description="People, as in a metadata file"
@@ -75,6 +75,10 @@ class Request(Strict):
             if isinstance(weights, dict) and not sum(weights.values()):
                 raise ValueError(f"the weights of the {name} add up to zero")
         return self
+
+    @property
+    def has_scenes(self) -> bool:
+        return any(VIEWS[view].has_scene for view in self.views)
 
 
 def read_request(content: Any) -> Request:

@@ -41,8 +41,9 @@ def document_problems(
             has = {
                 "text": lines > (attack.donor is None),
                 "portrait": any(f.kind == "portrait" for f in fields),
+                "fields": bool(fields),
             }
-            if not has.get(attack.needs, bool(fields)):
+            if not has[attack.needs]:
                 yield Problem(
                     f"{kind} would leave the {side} of {template.name} untouched, yet labelled an attack; "
                     "leave that side out",
@@ -92,7 +93,7 @@ def idle_settings(
             png = request.parameters.get(f"{scope}.format") == "png"
             if png or (name == "quality" and request.parameters.get(f"{scope}.tables", STANDARD) != STANDARD):
                 yield Problem(f"would have no effect beside {'PNG' if png else 'given tables'}", column=key)
-    if "mobile" not in request.views:
+    if not request.has_scenes:
         for key in ("scenes", "scene_tags"):
             if getattr(request, key) != Request.model_fields[key].default:
                 yield Problem("would have no effect without the mobile view", column=key)

@@ -3,16 +3,10 @@
 from collections.abc import Collection, Iterable
 
 from specimen.attacks.forgery import AttackParameters, TamperParameters
-from specimen.attacks.printer import PrintParameters
-from specimen.attacks.registry import Attack, Presentation, Tampering
-from specimen.attacks.screen import ScreenParameters
-from specimen.attacks.textures import TextureParameters
-from specimen.capture.flat import FlatParameters
-from specimen.capture.image_file import FileParameters, ResaveParameters
-from specimen.capture.phone import MobileParameters
-from specimen.capture.scan import ScanParameters
+from specimen.attacks.registry import BUILT_IN, TEXTURE, Attack, Presentation, Tampering
+from specimen.capture.image_file import ResaveParameters
+from specimen.capture.views import VIEWS
 from specimen.capture.wear import WearParameters
-from specimen.core.distributions import uniform
 from specimen.core.scopes import Scope
 
 STAGES = {
@@ -22,28 +16,23 @@ STAGES = {
         Scope.of("tamper", TamperParameters),
         Scope.of("wear", WearParameters),
         Scope.of("resave", ResaveParameters),
-        Scope.of("print", PrintParameters),
-        Scope.of("screen", ScreenParameters),
-        Scope.of("texture", TextureParameters),
-        Scope.of("flat", FlatParameters),
-        Scope.of("scan", ScanParameters),
-        Scope.of("mobile", MobileParameters),
-        Scope.of("file.template", FileParameters, {"quality": uniform(78, 90)}),
-        Scope.of("file.scan", FileParameters),
-        Scope.of("file.mobile", FileParameters, {"quality": uniform(82, 92)}),
+        *(attack.scope for attack in BUILT_IN.values() if isinstance(attack, Presentation)),
+        TEXTURE,
+        *(view.scope for view in VIEWS.values()),
+        *(view.file for view in VIEWS.values()),
     )
 }
 
 
-def view_scope(view: str) -> str:
-    return "flat" if view == "template" else view
-
-
 def stages_for(views: Collection[str], attacks: Iterable[Attack]) -> list[Scope]:
     """Those that take part in a document with these views and attacks."""
-    names = {"wear", "resave", *map(view_scope, views), *(f"file.{view}" for view in views)}
+    names = {
+        "wear",
+        "resave",
+        *(scope.name for view in views for scope in (VIEWS[view].scope, VIEWS[view].file)),
+    }
     for attack in attacks:
         names.add("attack")
         if isinstance(attack, Presentation | Tampering):
-            names.add(attack.scope if isinstance(attack, Presentation) else "tamper")
+            names.add(attack.scope.name if isinstance(attack, Presentation) else "tamper")
     return [scope for name, scope in STAGES.items() if name in names]

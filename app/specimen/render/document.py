@@ -6,20 +6,18 @@ from typing import Any
 
 from specimen.core.geometry import Array, Box, frame
 from specimen.people.portraits import Portraits
-from specimen.render.barcode import draw_barcode
+from specimen.render.fields import FIELD_KINDS
 from specimen.render.layer import Layer, clipped, paint
 from specimen.render.legend import Legend, print_legend
 from specimen.render.portrait import draw_portrait
-from specimen.render.signature import draw_signature
-from specimen.render.text import draw_mrz, draw_text
 from specimen.template import legend
 from specimen.template.fonts import Fonts
-from specimen.template.spec import FieldSpec, LineField, Side
+from specimen.template.spec import FieldSpec, Side
 from specimen.template.template import Template
 
 INK_MARGIN = 3
 """Pixels between a field's ink and its quad."""
-FACES = ("portrait", "ghost")
+FACES = tuple(name for name, kind in FIELD_KINDS.items() if kind.draw is None)
 
 
 @dataclass(frozen=True)
@@ -91,13 +89,9 @@ class Renderer:
 
     def draw(self, field: FieldSpec, value: str, style: Any, seed: int) -> Layer:
         """Any field but a face."""
-        if isinstance(field, LineField):
-            return draw_text(value, field, style, self.fonts)
-        if field.kind == "mrz":
-            return draw_mrz(value, field.box, style, self.fonts)
-        if field.kind == "signature":
-            return draw_signature(value, field.box, style, self.fonts, seed)
-        return draw_barcode(field.box, style, seed)
+        draw = FIELD_KINDS[field.kind].draw
+        assert draw
+        return draw(value, field, style, self.fonts, seed)
 
 
 def with_legends(document: Document) -> Document:

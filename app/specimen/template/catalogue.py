@@ -13,7 +13,7 @@ from specimen.core.files import decode_text, read_limited
 from specimen.core.library import Asset, Library, bundled, content_hash
 from specimen.core.scopes import Scope, check_choice, targets
 from specimen.template import checks
-from specimen.template.spec import KIND_DEFAULTS, FieldSpec, Spec
+from specimen.template.spec import FieldSpec, Spec
 from specimen.template.template import Template
 
 SPEC_FILE = "template.toml"
@@ -83,7 +83,7 @@ def _opened(asset: Asset) -> Template:
 
 def _scopes(spec: Spec, problems: list[Problem]) -> dict[str, Scope]:
     scopes = {
-        name: Scope.of(f"{field.group}.{name}", field.parameter_type, KIND_DEFAULTS.get(field.kind))
+        name: Scope.of(f"{field.group}.{name}", field.parameter_type, field.defaults)
         for name, field in spec.fields.items()
     }
     known, shared = targets(scopes.values()), {}

@@ -69,12 +69,17 @@ class _Field(Strict):
     group: ClassVar[str]
     """What a request calls this kind's parameters."""
     parameter_type: ClassVar[type]
+    defaults: ClassVar[dict[str, Choice]] = {}
 
     side: Side = "front"
     box: Box
     parameters: dict[str, Choice] = Field({}, description="Defaults, by their short names")
     ranges: dict[str, tuple[float, float]] = Field({}, description="Narrower ranges for numeric parameters")
     annotated_as: Text | None = Field(None, description="Its name in the samples' annotations")
+
+    @property
+    def typeset(self) -> bool:
+        return self.parameter_type is TextParameters
 
 
 class _Line(_Field):
@@ -105,6 +110,7 @@ class DateField(_Line):
 class MrzField(_Field):
     group = "mrz"
     parameter_type = TextParameters
+    defaults: ClassVar = {"font": "OCR-B", "size": 42}
 
     kind: Literal["mrz"]
     format: Literal["TD1", "TD2", "TD3"]
@@ -121,6 +127,7 @@ class PortraitField(_Field):
 class GhostField(_Field):
     group = "ghost"
     parameter_type = PortraitParameters
+    defaults: ClassVar = {"opacity": 0.45, "saturation": 0, "background_opacity": 0}
 
     kind: Literal["ghost"]
 
@@ -141,12 +148,6 @@ class BarcodeField(_Field):
 
 LineField = TextField | DateField
 FieldSpec = TextField | DateField | MrzField | PortraitField | GhostField | SignatureField | BarcodeField
-FIELD_TYPES = (TextField, MrzField, PortraitField, GhostField, SignatureField, BarcodeField)
-
-KIND_DEFAULTS: dict[str, dict[str, Choice]] = {
-    "mrz": {"font": "OCR-B", "size": 42},
-    "ghost": {"opacity": 0.45, "saturation": 0, "background_opacity": 0},
-}
 
 
 class Shape(Strict):

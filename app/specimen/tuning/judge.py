@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from specimen.batch.pipeline import Shot
+from specimen.capture.views import VIEWS
 from specimen.core.geometry import Array, Box, frame, project
 from specimen.core.images import decode
 from specimen.detectors import Detector, Probe
 from specimen.plan.profile import Label
-from specimen.template.spec import LineField
 from specimen.tuning.artwork import rectify
 from specimen.tuning.choices import Fit
 from specimen.tuning.ledger import Ledger, digest
@@ -106,13 +106,13 @@ class Judge:
 
     def _rectified(self, shot: Shot) -> Array:
         pixels = decode(shot.file)
-        return pixels if shot.view == "template" else rectify(pixels, shot.picture.homography, self._card)
+        return pixels if VIEWS[shot.view].flat else rectify(pixels, shot.picture.homography, self._card)
 
     def _compared(self, sample: Sample, shot: Shot) -> Looks:
         assert sample.card is not None
         twin, fields = self._rectified(shot), self.twins.template.spec.fields
         similarity = ssim_map(sample.card, twin)
-        text = {name for name, spec in fields.items() if isinstance(spec, LineField) or spec.kind == "mrz"}
+        text = {name for name, spec in fields.items() if spec.typeset}
         apart = [fields[name].box for name in shot.document.fields if name not in text]
         shared = outside([*apart, *(legend.box for legend in shot.document.legends)], twin)
         boxes = [box for name, box in sample.boxes.items() if name in text and not sample.attack]

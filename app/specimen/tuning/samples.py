@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import cast, get_args
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from specimen.attacks.registry import BUILT_IN, Presentation, Tampering
+from specimen.capture.views import VIEWS
 from specimen.core.errors import InputError, Problem
 from specimen.core.geometry import Array, Box, Size, between, bounds, frame, project
 from specimen.core.images import read_rgb
 from specimen.core.pixels import grey
 from specimen.datasets import Dataset, Item, Notes
 from specimen.plan.profile import Label
-from specimen.plan.request import View
 from specimen.render.glyphs import shape
 from specimen.scenes.finder import best_guess
 from specimen.scenes.quads import ordered, side_lengths
@@ -32,7 +31,7 @@ class Sample:
     number: int
     """Its place in the data."""
     item: Item = field(repr=False)
-    view: View
+    view: str
     side: Side
     size: Size
     dpi: float | None
@@ -74,7 +73,7 @@ def person_of(item: Item) -> str:
 class Reader:
     """Reads the samples of one data set, and notes what it passes over."""
 
-    def __init__(self, data: Dataset, template: Template, fonts: Fonts, view: View | None) -> None:
+    def __init__(self, data: Dataset, template: Template, fonts: Fonts, view: str | None) -> None:
         self._items, self._template, self._fonts, self._view = data.items, template, fonts, view
         self._by_name = {item.file_name: item for item in data.items}
         self._passed: dict[str, int] = {}
@@ -123,7 +122,7 @@ class Reader:
             if quad is None or any(region.value for region in notes.fields.values()):
                 return None
             homography = between(card.quad, ordered(quad, size, keep_start=True))
-            if (view := self._view_of(item, pixels, homography)) == "template":
+            if VIEWS[view := self._view_of(item, pixels, homography)].flat:
                 return None
             self._pass("images of other documents, which tell only of the scanner or phone")
             return Sample(
@@ -148,9 +147,9 @@ class Reader:
             number, item, view, side, size, dpi, homography, rectified, boxes, values, attack, tampered
         )
 
-    def _view_of(self, item: Item, pixels: Array, homography: Array) -> View:
-        if (told := self._view or item.columns.get("view")) in get_args(View):
-            return cast(View, told)
+    def _view_of(self, item: Item, pixels: Array, homography: Array) -> str:
+        if (told := self._view or item.columns.get("view")) in VIEWS:
+            return str(told)
         quad = project(homography, Box(0, 0, *self._template.size).quad)
         if cv2.contourArea(quad.astype(np.float32)) > 0.85 * pixels.shape[0] * pixels.shape[1]:
             return "template"
@@ -198,7 +197,7 @@ class Reader:
             return False
         return True
 
-    def _attack(self, item: Item, view: View, tampered: tuple[str, ...]) -> tuple[str, ...]:
+    def _attack(self, item: Item, view: str, tampered: tuple[str, ...]) -> tuple[str, ...]:
         if item.label != "attack":
             return ()
         kinds = [(kind, BUILT_IN.get(kind)) for kind in item.attack.split("+")]

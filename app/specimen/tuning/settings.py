@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from specimen.capture.views import ViewName
 from specimen.core.distributions import Choice, Scalar, Strict
-from specimen.plan.request import View
 
 MAX_DETECTORS = 16
 TRIALS_FILE = "trials.jsonl"
@@ -32,7 +32,7 @@ class TuningSettings(Strict):
     )
     fix: dict[str, Choice] = Field({}, description="Parameter → value or distribution; never changed")
     portraits: str = Field("illustrated", description="The collection that twins take their faces from")
-    view: View | None = Field(None, description=_VIEW)
+    view: ViewName | None = Field(None, description=_VIEW)
     max_samples: int = Field(
         40, ge=1, le=200, description="The most that are tuned on; the rest are held out"
     )
@@ -54,5 +54,5 @@ class ConsistencySettings(Strict):
     match_artifacts: bool = Field(False, description="Compress each class as the profile's samples were")
     before: bool = Field(False, description="Measure the untuned template too")
     portraits: str | None = Field(None, description="For twins' faces; by default, as in the tuning")
-    view: View | None = Field(None, description=_VIEW)
+    view: ViewName | None = Field(None, description=_VIEW)
     seed: int = Field(0, ge=0, lt=2**32)

@@ -16,8 +16,8 @@ from specimen.plan.stages import stages_for
 from specimen.template.fonts import Fonts
 from specimen.template.template import Template
 from specimen.tuning.choices import checked, hex_of, known_parameters, usual
-from specimen.tuning.poses import POSE
 from specimen.tuning.samples import Sample
+from specimen.tuning.views import POSE
 
 _BY_LIKENESS = {"text.stroke": (-0.15, 0.15), "text.softness": (-0.1, 0.1)}
 _BY_GUIDES = {

@@ -24,7 +24,7 @@ from specimen.people import mrz
 from specimen.people.portraits import Wish
 from specimen.plan.record import Record
 from specimen.plan.records import Plan
-from specimen.plan.request import Request, View
+from specimen.plan.request import Request
 from specimen.plan.resolve import make_plan
 from specimen.plan.stages import stages_for
 from specimen.render.document import FACES, Renderer, with_legends
@@ -33,8 +33,8 @@ from specimen.render.portrait import draw_portrait
 from specimen.template.spec import FieldSpec, LineField, Side
 from specimen.template.template import Template
 from specimen.tuning.choices import usual
-from specimen.tuning.poses import phone_pose, scan_pose
 from specimen.tuning.samples import Sample
+from specimen.tuning.views import DEVICES
 
 _PEOPLE = 100_000
 """Invented people, who lend a twin all that its sample's annotation does not give."""
@@ -57,21 +57,15 @@ class Twins:
         self._request = Request(
             templates=[template.asset.reference], count=_PEOPLE, seed=seed, portraits=portraits
         )
-        self._plans: dict[tuple[View, Side], Plan] = {}
+        self._plans: dict[tuple[str, Side], Plan] = {}
         self._casts: WeakKeyDictionary[Sample, Cast] = WeakKeyDictionary()
         self.renderer: Renderer = self._plan("template", next(iter(template.spec.sides))).renderer
 
     def cast(self, sample: Sample) -> Cast:
         if sample not in self._casts:
             record = self._person(sample)
-            pose: Choices = {}
-            if sample.view == "scan":
-                pose = scan_pose(sample, self.template)
-            elif sample.view == "mobile":
-                document = with_legends(
-                    self.renderer.render(self.template, sample.side, record.holder.content)
-                )
-                pose = phone_pose(sample, Subject.card(document))
+            document = with_legends(self.renderer.render(self.template, sample.side, record.holder.content))
+            pose = DEVICES[sample.view].pose(sample, Subject.card(document))
             self._casts[sample] = Cast(record, pose)
         return self._casts[sample]
 
@@ -108,7 +102,7 @@ class Twins:
         anywhere = {**record.settings, "tamper": replace(record.settings["tamper"], field=ANY)}
         return next(shots(plan, replace(record, settings=anywhere)))
 
-    def _plan(self, view: View, side: Side) -> Plan:
+    def _plan(self, view: str, side: Side) -> Plan:
         if (view, side) not in self._plans:
             request = self._request.model_copy(update={"views": [view], "sides": [side]})
             self._plans[view, side] = make_plan(request, self._library, check=False)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from specimen.batch.folder import CHECKSUMS
+from specimen.capture.views import VIEWS
 from specimen.core.errors import InputError
 from specimen.datasets import Dataset, Item, read_dataset
 from specimen.evaluation.scores.answers import Answers
@@ -78,7 +79,7 @@ class Provenance:
             "templates": ", ".join(request["templates"]),
             "views": ", ".join(request["views"]),
             "portraits": request["portraits"],
-            "scenes": request["scenes"] if "mobile" in request["views"] else None,
+            "scenes": request["scenes"] if any(VIEWS[view].has_scene for view in request["views"]) else None,
             "profile": (self.manifest.get("profile") or {}).get("reference"),
             "seed": str(self.manifest["seed"]),
             "version": self.manifest["versions"]["specimen"],

@@ -31,28 +31,25 @@ def fit_pictures(samples: Mapping[Sample, Developed], twins: Twins, fixed: Choic
     for name, field in twins.template.spec.fields.items():
         people = {s.person: s for s in reversed(list(samples)) if s.side == field.side and s.intact(name)}
         cards = [(twins.cast(s).record.holder.content, samples[s]) for s in list(people.values())[:_MOST]]
-        if not cards or field.kind not in ("portrait", "signature"):
+        if not cards or field.kind not in _FITS:
             continue
         scope = twins.template.scopes[name]
         start = usual(scope, fixed)
-        if field.kind == "portrait":
-            faces = [twins.renderer.face(twins.template, content.values[name]) for content, _ in cards]
-            style = _portrait([card for _, card in cards], faces, field, twins, scope, start)
-        else:
-            hands = [(content.values[name], content.seed) for content, _ in cards]
-            style = _signature([card for _, card in cards], hands, field, twins, scope, start)
+        shown = [(content.values[name], content.seed) for content, _ in cards]
+        style = _FITS[field.kind]([card for _, card in cards], shown, field, twins, scope, start)
         found |= {f"{scope.name}.{key}": v for key, v in vars(style).items() if v != getattr(start, key)}
     return found
 
 
 def _portrait(
     cards: Sequence[Developed],
-    faces: Sequence[Array],
+    shown: Sequence[tuple[str, int]],
     field: FieldSpec,
     twins: Twins,
     scope: Scope,
     style: Any,
 ) -> Any:
+    faces = [twins.renderer.face(twins.template, portrait) for portrait, _ in shown]
     blank = twins.template.blank(field.side)
     box = field.box.intersection(frame(blank.pixels))
     paper, theirs = blank.pixels[box.slices], [card.pixels[box.slices] for card in cards]
@@ -159,3 +156,7 @@ def _within(scope: Scope, style: Any, **wanted: float) -> Any:
     return replace(
         style, **{k: round(float(np.clip(v, ranges[k].low, ranges[k].high)), 3) for k, v in wanted.items()}
     )
+
+
+_FITS = {"portrait": _portrait, "signature": _signature}
+"""A kind that is neither here nor typeset keeps the template's parameters."""

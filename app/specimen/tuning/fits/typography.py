@@ -8,7 +8,6 @@ from typing import Any
 from specimen.core.scopes import Choices, Scope
 from specimen.template.fonts import Fonts
 from specimen.template.parameters import OWN_ADVANCES, TextParameters
-from specimen.template.spec import LineField
 from specimen.tuning.choices import Parameters, usual
 from specimen.tuning.fits.flat_field import Developed
 from specimen.tuning.fits.lines import STEPS, Crop, Lines, Match
@@ -34,7 +33,7 @@ def fit_text(
     """Each field with a value in some sample, and its parameters: None where no font explains the ink."""
     template, found = twins.template, {}
     for name, field in template.spec.fields.items():
-        if isinstance(field, LineField) or field.kind == "mrz":
+        if field.typeset:
             # Genuine cards first, and each person once before anyone twice.
             usable = [s for s in samples if name in s.values and s.intact(name) and _whole(s.values[name])]
             order = sorted(
