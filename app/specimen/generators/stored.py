@@ -1,12 +1,14 @@
 """A trained generator in the library: an index, and safetensors weights."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from specimen.core import stored
+from specimen.core.errors import SpecimenError
 from specimen.core.extra import require
 from specimen.core.geometry import Array, Size, frame
 from specimen.core.library import Asset, Library
@@ -47,11 +49,24 @@ class Generator:
         require(f"the learned attack {self.asset.name}", needs(self.kind))
         from specimen.generators import inference
 
+        model = _model(self.asset)
         if self.kind == "diffusion":
-            return resized(inference.drawn(self.asset, round(45 - 40 * strength), rng), frame(card).size)
+            if (drawn := inference.drawn(model, round(45 - 40 * strength), rng)) is None:
+                raise SpecimenError(
+                    f"{self.asset.name} draws only near copies of its training cards; train it on more"
+                )
+            return resized(drawn, frame(card).size)
         small = resized(card, working_size(frame(card).size, self.index.settings))
-        copy = resized(inference.translated(self.asset, small), frame(card).size)
+        copy = resized(inference.translated(model, small), frame(card).size)
         return as_uint8(card + (0.25 + 1.5 * strength) * (copy - card.astype(np.float32)))
+
+
+@lru_cache(4)
+def _model(asset: Asset) -> Any:
+    from specimen.generators.inference import load
+
+    index = read_generator(asset).index
+    return load(asset.folder / WEIGHTS_FILE, index.settings, index.vae)
 
 
 def needs(kind: Kind) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ from specimen.generators.stored import (
 from specimen.learning.cards import aligned, card_of, partners, with_legend
 
 if TYPE_CHECKING:
-    from specimen.generators.loop import Learner
+    from specimen.generators.learner import Learner
 
 _SHEETS, _LEAST_CARDS = 5, 3
 
@@ -68,7 +68,7 @@ def learn(
     if vae and asked.kind != "diffusion":
         raise InputError("only diffusion has a VAE")
     require("learning a generator", needs(asked.kind))
-    from specimen.generators import loop
+    from specimen.generators.learner import save_weights, steps_of, train
 
     report = progress or (lambda _done, _total: None)
     with tempfile.TemporaryDirectory() as scratch:
@@ -76,7 +76,7 @@ def learn(
         learner, facts = (
             cards.diffusion(dataset, str(vae or VAE)) if asked.kind == "diffusion" else cards.gan(dataset)
         )
-        steps, key = loop.steps_of(learner, asked), cards.digest.hexdigest()[:16]
+        steps, key = steps_of(learner, asked), cards.digest.hexdigest()[:16]
         folder = Path(work) if work else library.home / "training" / library.owner / key
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -87,13 +87,13 @@ def learn(
 
         try:
             with FileLock(folder / "lock", timeout=0):
-                loop.train(learner, asked, checkpoint := folder / f"checkpoint-{key}.pt", on_step)
+                train(learner, asked, checkpoint := folder / f"checkpoint-{key}.pt", on_step)
         except Timeout as error:
             raise SpecimenError("the same training is running already; wait for it, or stop it") from error
     index = Index(settings=asked, steps=steps, examples=learner.examples, device=learner.device.type, **facts)
     index.source = source if index.private else None
     with library.staging() as staged:
-        loop.save_weights(learner, staged / WEIGHTS_FILE)
+        save_weights(learner, staged / WEIGHTS_FILE)
         stored.write_index(staged, FORMAT_VERSION, index.model_dump(mode="json"))
         asset = library.add("generators", name, staged)
     checkpoint.unlink(missing_ok=True)
@@ -120,7 +120,7 @@ class _Cards:
 
     def gan(self, dataset: Dataset) -> tuple["Learner", dict[str, Any]]:
         from specimen.generators.gan_step import GanLearner
-        from specimen.generators.loop import seeded
+        from specimen.generators.learner import seeded
 
         settings, items, dropped = self._settings, _to_learn_from(dataset.labelled()), 0
         bona_fide, attacks = [i for i in items if i.label == "bona_fide"], attacks_of(items, settings.attack)
@@ -148,7 +148,7 @@ class _Cards:
 
     def diffusion(self, dataset: Dataset, vae_name: str) -> tuple["Learner", dict[str, Any]]:
         from specimen.generators.diffusion import DiffusionLearner, load_vae
-        from specimen.generators.loop import seeded
+        from specimen.generators.learner import seeded
 
         items = [item for item in _to_learn_from(dataset) if item.label != "attack"]
         if len(items) < _LEAST_CARDS:

@@ -1,10 +1,8 @@
-"""The training loop. Each step's randomness comes from its number, so a resumed run ends as a whole one."""
+"""Trains a classifier of whole images, and keeps the weights of its best epoch."""
 
-import io
 import math
-import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +10,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from specimen.compute.checkpoints import run_steps
 from specimen.core.errors import SpecimenError
-from specimen.core.files import write_whole
 from specimen.core.geometry import Array
 from specimen.core.randomness import derive, stream
 from specimen.detectors.examples import Example
@@ -22,7 +20,6 @@ from specimen.detectors.nets.runner import Runner
 from specimen.detectors.settings import FEATURE_REFINEMENT, TrainingSettings
 from specimen.detectors.streams import chunks
 
-SAVE_EVERY = 60.0  # seconds
 _BETA_CYCLE = 30  # epochs
 Load = Callable[[Iterable[list[Example]]], Iterable[torch.Tensor]]
 
@@ -32,6 +29,23 @@ class Best:
     epoch: int = 0
     loss: float = math.inf
     accuracy: float = 0.0
+    weights: dict[str, torch.Tensor] = field(default_factory=dict)
+
+    def offer(self, model: torch.nn.Module, epoch: int, loss: float, accuracy: float) -> None:
+        if loss < self.loss:
+            self.epoch, self.loss, self.accuracy = epoch, loss, accuracy
+            self.weights = {key: value.to("cpu", copy=True) for key, value in model.state_dict().items()}
+
+    def put_into(self, model: torch.nn.Module) -> None:
+        if not self.weights:
+            raise SpecimenError("the training diverged in its first epoch; lower the learning rate")
+        model.load_state_dict(self.weights)
+
+    def state_dict(self) -> dict[str, Any]:
+        return vars(self)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
 
 
 class TrainingLoop:
@@ -58,13 +72,16 @@ class TrainingLoop:
         self._plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(self._optimiser, factor=0.1, patience=10)
         self._scaler = torch.amp.GradScaler(enabled=runner.gpu)
         self._step, self._best = 0, Best()
-        self._best_weights: dict[str, torch.Tensor] = {}
 
     def run(self, checkpoint: Path, on_step: Callable[[int], None]) -> Best:
         """Leaves the model with the weights of its best epoch."""
-        if checkpoint.exists():
-            self._restore(checkpoint)
-        saved = time.monotonic()
+        parts = {"model": self._model, "optimiser": self._optimiser, "plateau": self._plateau}
+        run_steps(self._steps_from, parts | {"best": self._best}, checkpoint, on_step)
+        self._best.put_into(self._model)
+        return self._best
+
+    def _steps_from(self, first: int) -> Iterator[None]:
+        self._step = first
         while self._step < self.steps:
             epoch, start = divmod(self._step, self._steps_per_epoch)
             order = stream(self._settings.seed, "order", epoch).permutation(len(self._training))
@@ -75,18 +92,7 @@ class TrainingLoop:
                 self._step += 1
                 if self._step % self._steps_per_epoch == 0:
                     self._validate(epoch + 1)
-                if time.monotonic() - saved > SAVE_EVERY:
-                    self._save(checkpoint)
-                    saved = time.monotonic()
-                try:
-                    on_step(self._step)
-                except BaseException:
-                    self._save(checkpoint)
-                    raise
-        if not self._best_weights:
-            raise SpecimenError("the training diverged in its first epoch; lower the learning rate")
-        self._model.load_state_dict(self._best_weights)
-        return self._best
+                yield
 
     def _learn(self, inputs: torch.Tensor, batch: Array, epoch: int) -> None:
         seed = self._settings.seed
@@ -123,34 +129,13 @@ class TrainingLoop:
         loss = float(_loss(logits, logits.new_tensor(attack), logits.new_tensor(weight))) / len(attack)
         if self._refining:
             self._plateau.step(loss)
-        if loss < self._best.loss:
-            self._best = Best(epoch, loss, float(((logits.numpy() >= 0) == attack).mean()))
-            self._best_weights = {
-                key: value.to("cpu", copy=True) for key, value in self._model.state_dict().items()
-            }
+        self._best.offer(self._model, epoch, loss, float(((logits.numpy() >= 0) == attack).mean()))
 
     def _logits(self, inputs: torch.Tensor) -> torch.Tensor:
         with torch.no_grad(), self._runner.mixed_precision():
             return self._runner.fitting(
                 len(inputs), lambda pieces: torch.cat([self._model(inputs[piece]).cpu() for piece in pieces])
             )
-
-    def _parts(self) -> dict[str, Any]:
-        return {"model": self._model, "optimiser": self._optimiser, "plateau": self._plateau}
-
-    def _save(self, path: Path) -> None:
-        state = {name: part.state_dict() for name, part in self._parts().items()}
-        file = io.BytesIO()
-        torch.save(
-            {**state, "step": self._step, "best": asdict(self._best), "weights": self._best_weights}, file
-        )
-        write_whole(path, file.getvalue())
-
-    def _restore(self, path: Path) -> None:
-        state = torch.load(path, map_location="cpu", weights_only=True)
-        for name, part in self._parts().items():
-            part.load_state_dict(state[name])
-        self._step, self._best, self._best_weights = state["step"], Best(**state["best"]), state["weights"]
 
 
 def labels(examples: Sequence[Example]) -> tuple[Array, Array]:

@@ -29,7 +29,7 @@ from specimen.detectors.streams import chunks
 from specimen.detectors.transforms import decode, transform
 
 _COVERED_COPIES = 240
-_WORK_FORMAT = 1  # part of every key, so that another version never meets our checkpoints and features
+_WORK_FORMAT = 2  # part of every key, so that another version never meets our checkpoints and features
 
 
 class Trainer:

@@ -1,0 +1,1 @@
+"""What all networks share: the device, and checkpoints. Only `gpus` can be imported without torch."""
