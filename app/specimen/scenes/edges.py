@@ -9,7 +9,6 @@ import numpy as np
 from specimen.core.geometry import Array
 
 _SEGMENTS = 1000
-_LINES = 160
 _QUADS_A_LINE = 1500
 _SHORTEST_SEGMENT = 14
 _LEAST_SUPPORT = 0.4
@@ -27,13 +26,15 @@ class Outlines:
     """For each corner, how clearly the stronger of its two edges carries on past it, from 0 to 1."""
 
 
-def outlines(lab: Array, paper: Array, shortest_side: float, suggested: Array | None) -> Outlines:
+def outlines(
+    lab: Array, paper: Array, shortest_side: float, suggested: Array | None, most_lines: int
+) -> Outlines:
     """Every quad whose four sides lie mostly along edges.
 
     `lab` is a small float Lab image, and `paper` the same without its print: there an edge stays whole where
     lines of text run into it, but a thin shadow is lost. The sides of a `suggested` quad are tried too.
     """
-    origins, directions = _lines(lab, paper, suggested)
+    origins, directions = _lines(lab, paper, suggested, most_lines)
     if len(origins) < 4:
         return Outlines(np.empty((0, 4, 2)), np.empty((0, 4)), np.empty((0, 4)))
     reach = int(np.hypot(*lab.shape[:2]) / 2) + 2 * _BEYOND
@@ -89,7 +90,7 @@ def _evidence(lab: Array, points: Array, directions: Array, offsets: Sequence[fl
     return ((np.max(steadiness, axis=0) - 0.6) / 0.28).clip(0, 1), np.max(contrast, axis=0)
 
 
-def _lines(lab: Array, paper: Array, suggested: Array | None) -> tuple[Array, Array]:
+def _lines(lab: Array, paper: Array, suggested: Array | None, most: int) -> tuple[Array, Array]:
     """The best lines, each as its point nearest the middle of the image and its direction."""
     views = [lab[..., 0], paper[..., 0], 128 + 2 * paper[..., 1], 128 + 2 * paper[..., 2]]
     detector = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, quant=0.8)
@@ -97,7 +98,7 @@ def _lines(lab: Array, paper: Array, suggested: Array | None) -> tuple[Array, Ar
     ends = np.vstack([np.empty((0, 2, 2)), *(f.reshape(-1, 2, 2) for f in found if f is not None)]) + 0.5
     lengths = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
     order = np.argsort(-lengths, kind="stable")[: min(_SEGMENTS, int(np.sum(lengths > _SHORTEST_SEGMENT)))]
-    lines = sorted(_joined(ends[order], lengths[order]), key=lambda line: -line[0])[:_LINES]
+    lines = sorted(_joined(ends[order], lengths[order]), key=lambda line: -line[0])[:most]
     if suggested is not None:
         runs = np.roll(suggested, -1, axis=0) - suggested
         lines = [

@@ -24,10 +24,29 @@ def _cascade() -> Any:
 def face_in(pixels: Array, quad: Array) -> Array | None:
     """The middle of a face of a portrait's size, in a quad that is clockwise with a long side first."""
     for turned in (quad, np.roll(quad, 2, axis=0)):
-        grey = cv2.cvtColor(rectified(pixels, turned, _PATCH.size, _MARGIN), cv2.COLOR_RGB2GRAY)
-        faces = _cascade().detect_multi_scale(grey, 1.12, 1, (24, 24), (72, 72), min_neighbor_number=4)
-        for face in faces:
-            middle = np.array([face["c"] + face["width"] / 2, face["r"] + face["height"] / 2]) - _MARGIN
-            if abs(middle[0] / _PATCH.width - 0.5) > 0.12:  # beside the text; a picture's is in its middle
-                return project(between(_PATCH.quad, turned), middle)
+        faces = _cascade().detect_multi_scale(_patch(pixels, turned), 1.12, 1, (24, 24), (72, 72), 4)
+        if (middle := _beside_the_text(faces)) is not None:
+            return project(between(_PATCH.quad, turned), middle)
     return None
+
+
+def upright(pixels: Array, quad: Array) -> Array:
+    """The quad, from its opposite corner if the portrait is clearly more like a face that way up."""
+    patch = _patch(pixels, quad)
+    # An inverted face gets a few votes too, so the way up that gets more wins.
+    for votes, inverted in ((5, False), (5, True), (2, False), (3, True)):
+        grey = patch[::-1, ::-1] if inverted else patch
+        faces = _cascade().detect_multi_scale(grey, 1.15, 1.5, (26, 26), (60, 60), votes)
+        if _beside_the_text(faces) is not None:
+            return np.roll(quad, 2 * inverted, axis=0)
+    return quad
+
+
+def _patch(pixels: Array, quad: Array) -> Array:
+    return cv2.cvtColor(rectified(pixels, quad, _PATCH.size, _MARGIN), cv2.COLOR_RGB2GRAY)
+
+
+def _beside_the_text(faces: list[dict[str, int]]) -> Array | None:
+    """The middle of the first face that is: a picture has its face in the middle."""
+    middles = (np.array([f["c"] + f["width"] / 2, f["r"] + f["height"] / 2]) - _MARGIN for f in faces)
+    return next((middle for middle in middles if abs(middle[0] / _PATCH.width - 0.5) > 0.12), None)

@@ -15,9 +15,7 @@ from specimen.scenes.edges import Outlines, outlines
 from specimen.scenes.faces import face_in
 from specimen.scenes.quads import ordered, proportions, rectified, side_lengths
 
-_WORKING_AREA = 420 * 750  # pixels
-_SHORTLIST = 80
-_ASPECTS = np.log([125 / 88, 85.6 / 54])  # passports and ID-2 cards; ID-1 cards
+ASPECTS = np.log([125 / 88, 85.6 / 54])  # passports and ID-2 cards; ID-1 cards
 _PATCH = (128, 84)
 _MARGIN = 4
 
@@ -49,6 +47,18 @@ SEVERAL = "it seems to hold more than one document"
 
 
 @dataclass(frozen=True)
+class Effort:
+    area: int
+    """Of the reduced photo, in pixels."""
+    lines: int
+    shortlist: int
+    faces: bool
+
+
+THOROUGH, QUICK = Effort(420 * 750, 160, 80, faces=True), Effort(240 * 430, 50, 12, faces=False)
+
+
+@dataclass(frozen=True)
 class Detection:
     quad: Array
     """Clockwise, from the upper long side."""
@@ -57,13 +67,15 @@ class Detection:
     """Why it should not be trusted; None if it can be."""
 
 
-def best_guess(pixels: Array, segment: Array | None = None, *, recognised: bool = False) -> Detection | None:
+def best_guess(
+    pixels: Array, segment: Array | None = None, *, recognised: bool = False, effort: Effort = THOROUGH
+) -> Detection | None:
     """The likeliest quad, even if it is doubtful; None where nothing is like a document.
 
     `segment` is the outline of an object that a model saw. It can supply a side and settle a tie, but has to
     lie along edges like any other quad. It counts towards being a document only if a model `recognised` it.
     """
-    quads, features = _candidates(pixels, segment)
+    quads, features = _candidates(pixels, segment, effort)
     if not len(quads):
         return None
     scores = _weighed(features) + _BIAS
@@ -89,10 +101,10 @@ def _overlaps(quad: Array, others: Array) -> Array:
     return np.array([overlap(shrunk, other) for other in others])
 
 
-def _candidates(pixels: Array, segment: Array | None) -> tuple[Array, dict[str, Array]]:
+def _candidates(pixels: Array, segment: Array | None, effort: Effort) -> tuple[Array, dict[str, Array]]:
     """The most promising quads, in the photo's pixels, and every feature of each."""
     full = np.array(frame(pixels).size)
-    scale = (_WORKING_AREA / full.prod()) ** 0.5
+    scale = (effort.area / full.prod()) ** 0.5
     width, height = (full * scale).round().clip(16, 2000).astype(int).tolist()
     small = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
     lab, paper = (
@@ -103,14 +115,16 @@ def _candidates(pixels: Array, segment: Array | None) -> tuple[Array, dict[str, 
     lab, paper = lab * exposure, paper * exposure
 
     suggested = None if segment is None else segment * (width, height) / full
-    found = outlines(lab, paper, 0.11 * _WORKING_AREA**0.5, suggested)
+    found = outlines(lab, paper, 0.11 * effort.area**0.5, suggested, effort.lines)
     features = _outline_features(found, (width, height))
-    kept = _distinct(found.quads, np.where(features["wrong aspect"] < 0.22, _weighed(features), np.nan))
+    scores = np.where(features["wrong aspect"] < 0.22, _weighed(features), np.nan)
+    kept = _distinct(found.quads, scores, effort.shortlist)
     if not kept:
         return np.empty((0, 4, 2)), {}
     quads, features = found.quads[kept], {name: values[kept] for name, values in features.items()}
     features |= {"enclosed": _enclosed(quads, _weighed(features))} | _content_features(lab, paper, quads)
-    face = face_in(small, ordered(quads[_weighed(features).argmax()], (width, height)))
+    leader = ordered(quads[_weighed(features).argmax()], (width, height))
+    face = face_in(small, leader) if effort.faces else None
     features["portrait"] = np.array([face is not None and _holds(quad, face) for quad in quads])
     return quads * full / (width, height), features
 
@@ -132,24 +146,24 @@ def _weighed(features: Mapping[str, Array]) -> Array:
 def _outline_features(found: Outlines, size: Size) -> dict[str, Array]:
     aspect, cosine = proportions(found.quads, size)
     lengths = side_lengths(found.quads)
-    area = (lengths[:, 0] + lengths[:, 2]) * (lengths[:, 1] + lengths[:, 3]) / 4 / _WORKING_AREA
+    area = (lengths[:, 0] + lengths[:, 2]) * (lengths[:, 1] + lengths[:, 3]) / 4 / np.prod(size)
     return {
         "support": found.support.mean(axis=1),
         "weakest support": found.support.min(axis=1),
         "overshoot": found.overshoot.mean(axis=1),
-        "wrong aspect": (np.abs(np.abs(np.log(aspect))[:, None] - _ASPECTS).min(axis=1) - 0.025).clip(0),
+        "wrong aspect": (np.abs(np.abs(np.log(aspect))[:, None] - ASPECTS).min(axis=1) - 0.025).clip(0),
         "skew": (np.abs(cosine) - 0.03).clip(0),
         "smallness": np.log(0.2 / area).clip(0),
     }
 
 
-def _distinct(quads: Array, scores: Array) -> list[int]:
+def _distinct(quads: Array, scores: Array, most: int) -> list[int]:
     """The best convex quads that have a score, without near copies."""
     order = np.argsort(-scores, kind="stable")[: min(3000, int(np.isfinite(scores).sum()))]
     # Sorted, so that they are the same whichever corner a quad starts from.
     corners = np.sort(quads[order], axis=1).reshape(-1, 8).T.copy()
     free, kept = np.ones(len(order), bool), list[int]()
-    while free.any() and len(kept) < _SHORTLIST:
+    while free.any() and len(kept) < most:
         best = free.argmax()
         free &= np.abs(corners - corners[:, best, None]).max(axis=0) > 4
         if cv2.isContourConvex(quads[order[best]].astype(np.float32)):
