@@ -20,7 +20,7 @@ from specimen.detectors import (
 )
 from specimen.detectors.examples import Example, split_examples, with_covered
 from specimen.detectors.occlusion import covered
-from specimen.detectors.transforms import over_image, prepare
+from specimen.detectors.transforms import over_image, prepare, transform
 
 PLAIN = {"mean": (0, 0, 0), "std": (1, 1, 1)}
 NOISE = np.random.default_rng(0).integers(1, 256, (64, 96, 3), np.uint8)
@@ -65,7 +65,7 @@ def test_the_document_is_rectified_and_its_map_lies_on_it():
     photo, card = np.zeros((200, 200, 3), np.uint8), Box(50, 20, 96, 64)
     photo[card.slices] = NOISE
     steps = Preprocessing(rectify=True, size=(96, 64), **PLAIN)
-    assert np.array_equal(prepare(Probe(encode_png(photo), quad=card.quad), steps), NOISE)
+    assert np.array_equal(transform(photo, steps, card.quad), NOISE)
     laid = over_image(np.ones((4, 4)), photo, card.quad, steps)
     assert np.array_equal(laid > 0.5, photo[..., 0] > 0)
 

@@ -149,5 +149,5 @@ def test_features_of_files_and_of_probes_agree(saved, cards):
     of_files = embed((item.path for item in cards.items[:9]), "test_resnet", path)
     assert (of_files.shape, of_files.dtype) == ((9, model.num_features), np.float32)
     assert embed([probe_of(cards.items[8])], "test_resnet", path)[0] == pytest.approx(of_files[8], abs=1e-4)
-    with pytest.raises(InputError, match="broken cannot be read"):
-        embed([Probe(b"", "broken")], "test_resnet", path)
+    with pytest.raises(InputError, match="cannot be read"):
+        embed([Probe(b"")], "test_resnet", path)

@@ -57,7 +57,7 @@ def train(
         bool, typer.Option("--equalise-compression", help="Re-save every image as JPEG 75, also in scoring.")
     ] = False,
     size: Annotated[int | None, _option("The input's side in pixels. Default: the model's own.")] = None,
-    rectify: Annotated[bool, _option("Show the document alone, where its corners are known.")] = True,
+    rectify: Annotated[bool, _option("Find the document in each image, and show it alone.")] = True,
     cover: Annotated[
         bool | None, _option("Add copies with parts covered at random. Default: for a frozen timm model.")
     ] = None,

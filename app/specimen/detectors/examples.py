@@ -23,7 +23,7 @@ _TRIES = 50
 class Example:
     item: Item
     attack: bool
-    digest: bytes  # of the file and the corners: all that decides the network's input
+    digest: bytes  # of the file, which is all that decides the network's input
     covered: bool = False
     """Whether parts of it are covered, in a way that the digest decides."""
 
@@ -68,8 +68,6 @@ def _examples(items: Sequence[Item]) -> list[Example]:
         if image_format(probe.data) is None:
             problems.append(Problem("cannot be read as an image", column=item.file_name))
         digest = hashlib.sha256(probe.data)
-        if probe.quad is not None:
-            digest.update(np.asarray(probe.quad, np.float64).tobytes())
         examples.append(Example(item, item.label == "attack", digest.digest()))
     if problems:
         raise InputError("some images cannot be trained on; mend or remove them", problems)

@@ -12,11 +12,9 @@ from specimen.detectors.record import Record
 
 @dataclass(frozen=True)
 class Probe:
-    """An image file, and the document's corners in it if they are known. `name` never reaches a vendor."""
+    """All that a detector is given: an image file, without its name, its label or where its card lies."""
 
     data: bytes = field(repr=False)
-    name: str = "image"
-    quad: Array | None = None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from specimen.core.process import cores
 from specimen.detectors.interface import UNREADABLE, Outcome, Probe, StreamingDetector
 from specimen.detectors.record import Output, Record
 from specimen.detectors.streams import ahead, chunks
-from specimen.detectors.transforms import decode, over_image, prepare, transform
+from specimen.detectors.transforms import decode, over_image, prepare, seen, transform
 
 CPU_BATCH, GPU_BATCH = 8, 64
 _SURE = 20.0
@@ -56,9 +56,10 @@ class LocalDetector(StreamingDetector):
         pixels = decode(probe.data)
         if pixels is None:
             return None
-        heat = self._heat(np.ascontiguousarray(transform(pixels, probe.quad, self.steps)))
+        corners = seen(pixels, self.steps)
+        heat = self._heat(np.ascontiguousarray(transform(pixels, self.steps, corners)))
         heat = np.nan_to_num(heat if self.record.higher_means == "attack" else -heat).clip(0)
-        laid = over_image(heat / (heat.max() or 1), pixels, probe.quad, self.steps)
+        laid = over_image(heat / (heat.max() or 1), pixels, corners, self.steps)
         return laid / (laid.max() or 1)
 
     def _heat(self, pixels: Array) -> Array:

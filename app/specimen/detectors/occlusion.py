@@ -10,10 +10,10 @@ from specimen.core.geometry import Array, Box, bounds, frame
 _LETTERS = list(string.ascii_uppercase + string.digits + "   ")
 
 
-def covered(pixels: Array, quad: Array | None, rng: np.random.Generator) -> Array:
+def covered(pixels: Array, quad: Array, rng: np.random.Generator) -> Array:
     """A copy with a few labels stuck on the document, and a few parts of it retouched."""
     pixels = pixels.copy()
-    card = frame(pixels) if quad is None else bounds(quad).intersection(frame(pixels))
+    card = bounds(quad).intersection(frame(pixels))
     if min(card.size) < 16:
         return pixels
     for _ in range(rng.integers(1, 3)):

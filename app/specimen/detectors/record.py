@@ -36,7 +36,7 @@ class Preprocessing(Strict):
     """From an image file to a network's input, step by step. Sizes are width, height."""
 
     resave_quality: int | None = Field(None, ge=1, le=100, description="Re-save as JPEG 4:2:0 first.")
-    rectify: bool = Field(False, description="Take the document alone, where its corners are known.")
+    rectify: bool = Field(False, description="Find the document, and take it alone.")
     size: tuple[_Side, _Side]
     interpolation: Interpolation = "opencv-linear"
     mask: int = Field(0, ge=0, description="Blacken a frame of this many pixels.")

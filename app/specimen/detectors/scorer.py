@@ -21,7 +21,7 @@ def probe_of(item: Item) -> Probe:
         data = read_limited(item.path, min(item.path.stat().st_size, MAX_FILE_BYTES))
     except (OSError, InputError):
         data = b""
-    return Probe(data, item.file_name, item.notes().document_quad)
+    return Probe(data)
 
 
 def score_items(

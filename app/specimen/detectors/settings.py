@@ -65,7 +65,7 @@ class TrainingSettings(Strict):
     pretrained: bool = Field(True, description="Start from the published weights, not from random ones.")
     fine_tune: bool = Field(False, description="Train the backbone too, not only a head on its features.")
     size: int | None = Field(None, ge=32, le=1024, description="The side of the network's input, in pixels.")
-    rectify: bool = Field(True, description="Show the document alone, where its corners are known.")
+    rectify: bool = Field(True, description="Find the document in each image, and show it alone.")
     equalise_compression: bool = Field(
         False, description="Re-save every image as JPEG 75 4:2:0, in training and in scoring."
     )

@@ -14,6 +14,7 @@ from specimen.core.geometry import Array, Box, between, frame, translation, warp
 from specimen.core.images import open_image
 from specimen.detectors.interface import Probe
 from specimen.detectors.record import Interpolation, Preprocessing
+from specimen.scenes.card import find_card
 
 MAP_SIDE = 256
 _END_OF_JPEG = b"\xff\xd9"
@@ -48,14 +49,20 @@ def decode(data: bytes) -> Array | None:
 def prepare(probe: Probe, steps: Preprocessing) -> Array | None:
     """The network's input as uint8, before normalising; None if the file cannot be read."""
     pixels = decode(probe.data)
-    return None if pixels is None else transform(pixels, probe.quad, steps)
+    return None if pixels is None else transform(pixels, steps)
 
 
-def transform(pixels: Array, quad: Array | None, steps: Preprocessing) -> Array:
+def seen(pixels: Array, steps: Preprocessing) -> Array:
+    """The quad of the image that the network sees: the card, if it rectifies and finds one."""
+    return find_card(pixels) if steps.rectify else frame(pixels).quad
+
+
+def transform(pixels: Array, steps: Preprocessing, corners: Array | None = None) -> Array:
+    """A caller that has `seen(pixels, steps)` already passes it as `corners`."""
+    corners = seen(pixels, steps) if corners is None else corners
     if steps.resave_quality:
         pixels = images.decode(images.encode_jpeg(pixels, steps.resave_quality))
-    corners = _corners(pixels, quad, steps)
-    if corners is not None:
+    if not np.array_equal(corners, frame(pixels).quad):
         # The other filters average, so they start from the document at its own resolution.
         size = steps.size if steps.interpolation == "opencv-linear" else _own_size(corners)
         pixels = warp(pixels, between(corners, Box(0, 0, *size).quad), Box(0, 0, *size))
@@ -67,13 +74,12 @@ def transform(pixels: Array, quad: Array | None, steps: Preprocessing) -> Array:
     return pixels[..., ::-1] if steps.channels == "bgr" else pixels
 
 
-def over_image(heat: Array, pixels: Array, quad: Array | None, steps: Preprocessing) -> Array:
+def over_image(heat: Array, pixels: Array, corners: Array, steps: Preprocessing) -> Array:
     """A map over the network's input, laid over the whole image at reduced size; 0 where it saw nothing."""
     whole, kept = frame(pixels), _kept(steps)
     scale = min(1, MAP_SIDE / max(whole.size))
     reduced = Box(0, 0, max(1, round(whole.width * scale)), max(1, round(whole.height * scale)))
-    corners = _corners(pixels, quad, steps)
-    to_image = between(Box(0, 0, *steps.size).quad, whole.quad if corners is None else corners)
+    to_image = between(Box(0, 0, *steps.size).quad, corners)
     homography = between(whole.quad, reduced.quad) @ to_image @ translation(kept.x, kept.y)
     return warp(cv2.resize(heat.astype(np.float32), kept.size), homography, reduced).clip(0, 1)
 
@@ -83,15 +89,6 @@ def _header(data: bytes) -> Image.Image | None:
         return open_image(io.BytesIO(data))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
-
-
-def _corners(pixels: Array, quad: Array | None, steps: Preprocessing) -> Array | None:
-    """None for the whole image, so that a card gives the same input with and without its annotation."""
-    if quad is None or not steps.rectify:
-        return None
-    corners = np.asarray(quad, np.float32)
-    usable = corners.shape == (4, 2) and np.isfinite(corners).all() and cv2.contourArea(corners) >= 1
-    return corners if usable and np.abs(corners - frame(pixels).quad).max() > 1 else None
 
 
 def _own_size(corners: Array) -> tuple[int, int]:

@@ -13,7 +13,6 @@ from specimen.core.pages import chart
 from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.datasets import Dataset, Item, as_dataset
-from specimen.detectors import Probe, probe_of
 from specimen.detectors.features import embed, network_name
 from specimen.evaluation.options import CompareOptions, read_options
 from specimen.evaluation.results import Comparison
@@ -44,7 +43,7 @@ def compare(
     ours, theirs = (
         _chosen(data, which, asked) for data, which in zip(sets, ("first", "second"), strict=True)
     )
-    probes = _probes([*ours, *theirs], progress)
+    probes = _files([*ours, *theirs], progress)
     features = embed(probes, asked.network, None if weights is None else Path(weights)).astype(float)
 
     in_first, rng = np.arange(len(features)) < len(ours), stream(asked.seed, "shuffles")
@@ -76,9 +75,9 @@ def _chosen(dataset: Dataset, which: str, options: CompareOptions) -> list[Item]
     return [items[place] for place in sorted(drawn)]
 
 
-def _probes(items: Sequence[Item], progress: Progress | None) -> Iterator[Probe]:
+def _files(items: Sequence[Item], progress: Progress | None) -> Iterator[Path]:
     for done, item in enumerate(items, 1):
-        yield probe_of(item)
+        yield item.path
         if progress:
             progress(done, len(items))
 

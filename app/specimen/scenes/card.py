@@ -53,15 +53,17 @@ def _alone_on_a_page(pixels: Array) -> Array | None:
     smooth = cv2.blur(pixels, (3, 3))
     page = np.median(smooth[::16, ::16].reshape(-1, 3), axis=0)
     differs = cv2.bitwise_not(cv2.inRange(smooth, page - _STEP, page + _STEP))
-    blobs = cv2.findContours(differs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    # Where the card is as pale as the page, only a broken line of shadow marks its edge.
+    joined = cv2.dilate(differs, np.ones((5, 5), np.uint8))
+    blobs = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     if not blobs:
         return None
-    blob = max(blobs, key=cv2.contourArea)
+    blob = max(map(cv2.convexHull, blobs), key=cv2.contourArea)
     centre, sides, angle = cv2.minAreaRect(blob)
-    # Blur and the card's shadow have widened it all round.
-    quad = cv2.boxPoints((centre, (sides[0] - 4, sides[1] - 4), angle)).astype(float) + 0.5
+    # The blur, the joining and the card's shadow have widened it all round.
+    quad = cv2.boxPoints((centre, (sides[0] - 8, sides[1] - 8), angle)).astype(float) + 0.5
     area, lengths = sides[0] * sides[1], side_lengths(quad)
-    if area < 0.02 * differs.size or cv2.contourArea(blob) < 0.96 * area or min(sides) < 16:
+    if area < 0.02 * differs.size or cv2.contourArea(blob) < 0.96 * area or min(sides) < 24:
         return None
     outside = cv2.countNonZero(cv2.drawContours(differs, [blob], 0, (0,), cv2.FILLED))
     shaped = np.abs(ASPECTS - abs(np.log(lengths[0] / lengths[1]))).min() < 0.04

@@ -34,7 +34,7 @@ def upright(pixels: Array, quad: Array) -> Array:
     """The quad, from its opposite corner if the portrait is clearly more like a face that way up."""
     patch = _patch(pixels, quad)
     # An inverted face gets a few votes too, so the way up that gets more wins.
-    for votes, inverted in ((5, False), (5, True), (2, False), (3, True)):
+    for votes, inverted in ((7, False), (7, True), (4, False), (4, True), (2, False), (2, True)):
         grey = patch[::-1, ::-1] if inverted else patch
         faces = _cascade().detect_multi_scale(grey, 1.15, 1.5, (26, 26), (60, 60), votes)
         if _beside_the_text(faces) is not None:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from specimen.batch.pipeline import Shot
 from specimen.capture.views import VIEWS
-from specimen.core.geometry import Array, Box, frame, project
+from specimen.core.geometry import Array, Box, frame
 from specimen.core.images import decode
 from specimen.detectors import Detector, Probe
 from specimen.plan.profile import Label
@@ -73,7 +73,7 @@ class Judge:
                 if known is None or not all(self.ledger.knows(d, known.image) for d in detectors):
                     shot = self.twins.shot(sample, record)
                     self._looks[keys[-1]] = known or self._compared(sample, shot)
-                    yield Probe(shot.file, quad=project(shot.picture.homography, self._card.quad))
+                    yield Probe(shot.file)
 
         self._ask(drawn(), detectors)
         return [
@@ -102,7 +102,7 @@ class Judge:
     def _probe(self, sample: Sample) -> Probe:
         data = sample.item.path.read_bytes()
         self._images[sample.number] = digest(data)
-        return Probe(data, quad=project(sample.homography, self._card.quad))
+        return Probe(data)
 
     def _rectified(self, shot: Shot) -> Array:
         pixels = decode(shot.file)

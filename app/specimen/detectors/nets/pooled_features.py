@@ -23,7 +23,7 @@ def pooled_features(images: Iterable[Probe | Path], name: str, weights: Path | N
     runner = Runner(steps)
     model = runner.place(backbones.pretrained(name, steps.size, weights))
     batches = prepared(
-        lambda image: transform(_pixels(image), None, steps),
+        lambda image: transform(_pixels(image), steps),
         chunks(images, runner.batch_size),
         gpu=runner.gpu,
     )
@@ -37,5 +37,5 @@ def _pixels(image: Probe | Path) -> Array:
     if isinstance(image, Path):
         return read_rgb(image)
     if (pixels := decode(image.data)) is None:
-        raise InputError(f"{image.name} cannot be read as an image")
+        raise InputError("one of the images cannot be read")
     return pixels

@@ -26,7 +26,7 @@ from specimen.detectors.record import WEIGHTS_FILE, Part, Record, Training
 from specimen.detectors.scorer import probe_of
 from specimen.detectors.settings import TrainingSettings
 from specimen.detectors.streams import chunks
-from specimen.detectors.transforms import decode, transform
+from specimen.detectors.transforms import decode, seen, transform
 
 _COVERED_COPIES = 240
 _WORK_FORMAT = 2  # part of every key, so that another version never meets our checkpoints and features
@@ -52,6 +52,7 @@ class Trainer:
         )
         self._arch = settings.timm_name
         self._steps = settings.preprocessing(**backbones.own_input(self._arch))
+        self._corners: dict[Path, Array] = {}  # found once, for all epochs and covered copies
         self._head = settings.head()
         self._runner = Runner(self._steps)
         self._grid = self._settings.grid or 1
@@ -162,9 +163,11 @@ class Trainer:
         probe = probe_of(example.item)
         if (pixels := decode(probe.data)) is None:
             raise InputError(f"{example.item.file_name} cannot be read as an image; mend or remove it")
+        if (corners := self._corners.get(example.item.path)) is None:
+            corners = self._corners[example.item.path] = seen(pixels, self._steps)
         if example.covered:
-            pixels = covered(pixels, probe.quad, np.random.default_rng(list(example.digest)))
-        return transform(pixels, probe.quad, self._steps)
+            pixels = covered(pixels, corners, np.random.default_rng(list(example.digest)))
+        return transform(pixels, self._steps, corners)
 
 
 def _some(examples: Sequence[Example], seed: int) -> list[Example]:
