@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 import specimen
-from specimen.core.geometry import Array, Box, between, warp
+from specimen.core.alignment import rectify
+from specimen.core.geometry import Array, Box, between
 from specimen.core.pixels import grey
 
 TEMPLATES = ["utopia-id", "utopia-passport", "utopia-licence"]
@@ -23,7 +24,7 @@ def rectified(pixels: Array, quad: Sequence[Sequence[float]]) -> Array:
     corners = np.array(quad)
     width, height = (np.linalg.norm(corners[i] - corners[0]) for i in (1, 3))
     box = Box(0, 0, max(1, round(width * _HEIGHT / height)), _HEIGHT)
-    line = grey(warp(pixels, between(corners, box.quad), box, cv2.BORDER_REPLICATE, cv2.INTER_CUBIC))
+    line = grey(rectify(pixels, between(box.quad, corners), box, cv2.INTER_CUBIC))
     return np.pad(line, _MARGIN, constant_values=np.percentile(line, 75))
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 import specimen
 from scenes.composites import read, save
 from specimen.attacks.textures import add_textures, extract
+from specimen.core.alignment import rectify_quad
 from specimen.core.errors import InputError
 from specimen.core.pixels import as_uint8
-from specimen.scenes.quads import rectified
 
 PERIOD = 12
 
@@ -75,7 +75,7 @@ def test_a_scan_shows_the_grain_at_its_size_and_strength(tmp_path, library, scal
         request = {"views": "scan", "count": 1, "attacks": {"stripes": 1}, "parameters": parameters}
         images = {image.row["attack"]: image for image in specimen.images(request, paired=True)}
         attacked, twin = (
-            rectified(images[kind].pixels, np.array(images[kind].annotation["document_quad"]), (1011, 638))
+            rectify_quad(images[kind].pixels, np.array(images[kind].annotation["document_quad"]), (1011, 638))
             for kind in ("stripes", "none")
         )
         return np.abs(np.fft.rfft((attacked.astype(float) - twin).mean(axis=(0, 2)) * np.hanning(1011)))[10:]
@@ -99,5 +99,5 @@ def test_the_strongest_texture_after_tampering_leaves_the_legend_legible(
     request = {"views": "mobile", "count": 1, "parameters": {"attack.strength": 1}}
     (image,) = specimen.images(request, attacks={"copy-move+stripes": 1})
     assert image.row["attack"] == "copy-move+stripes" and image.annotation["tampered"]
-    legend = rectified(image.pixels, np.array(image.annotation["legend_quad"]), (900, 44), 3)
+    legend = rectify_quad(image.pixels, np.array(image.annotation["legend_quad"]), (900, 44), 3)
     assert "SPECIMEN" in read(tesseract, legend, 7)

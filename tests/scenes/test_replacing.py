@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 import specimen
 from scenes.composites import WORDS, marked, photo, read
+from specimen.core.alignment import rectify_quad
 from specimen.core.geometry import between, overlap, project
 from specimen.scenes import Slot, open_scenes
 from specimen.scenes.conditions import measure
 from specimen.scenes.intake import add_scenes
-from specimen.scenes.quads import rectified
 from specimen.scenes.removal import erase
 
 FULL = (1080, 1920)
@@ -44,7 +44,7 @@ def test_nothing_of_the_old_document_can_be_read(replaced, library, tesseract):
     pixels, quad = photo(0, "office", size=FULL, noise=0.5)
 
     def seen(picture):
-        return pieces_of_old(read(tesseract, rectified(picture, quad, (900, 570), 60)))
+        return pieces_of_old(read(tesseract, rectify_quad(picture, quad, (900, 570), 60)))
 
     assert len(seen(pixels)) >= 12
     rows = [{"template": "utopia-id", "attack": "none"}, {"template": "utopia-passport", "attack": "print"}]
@@ -68,7 +68,7 @@ def test_the_erased_place_continues_the_surface():
     pixels, quad = photo(3, "beech", light=(1, 1, 1))
     bare, _ = photo(3, "beech", light=(1, 1, 1), document=False)
     erased = erase(pixels, measure(pixels, quad), np.random.default_rng(0))
-    difference = rectified(erased, quad, (6, 4)).astype(int) - rectified(bare, quad, (6, 4))
+    difference = rectify_quad(erased, quad, (6, 4)).astype(int) - rectify_quad(bare, quad, (6, 4))
     assert np.abs(difference).mean() < 12
 
 
@@ -115,7 +115,7 @@ def test_every_field_is_in_the_frame_whatever_the_photos_shape(replaced, size):
 )
 def test_no_photo_makes_the_legend_illegible(replaced, tesseract, conditions):
     (image,) = replaced(*photo(0, "walnut", size=FULL, **conditions))
-    legend = rectified(image.pixels, quad_of(image, "legend_quad"), (900, 44), 3)
+    legend = rectify_quad(image.pixels, quad_of(image, "legend_quad"), (900, 44), 3)
     assert "SPECIMEN" in read(tesseract, cv2.cvtColor(legend, cv2.COLOR_RGB2GRAY), 7)
 
 
@@ -132,5 +132,7 @@ def test_a_wide_photo_is_turned_so_that_ours_is_upright_on_the_old_place(replace
 def test_a_screen_keeps_its_own_light(replaced):
     dim = photo(0, "walnut", size=FULL, light=(0.5, 0.3, 0.2))
     card, screen = (replaced(*dim, attacks=attacks)[0] for attacks in ({}, {"screen": 1}))
-    blue = [np.median(rectified(image.pixels, quad_of(image), (90, 60))[..., 2]) for image in (card, screen)]
+    blue = [
+        np.median(rectify_quad(image.pixels, quad_of(image), (90, 60))[..., 2]) for image in (card, screen)
+    ]
     assert blue[1] > 2 * blue[0]

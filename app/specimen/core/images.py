@@ -4,13 +4,14 @@ import io
 import struct
 import zlib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import IO
 
 import cv2
 import numpy as np
 from imagecodecs import jpeg8_encode
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, JpegImagePlugin
 
 from specimen.core.errors import InputError, TooLargeError
 from specimen.core.geometry import Array
@@ -91,6 +92,26 @@ def encode_jpeg(
         file = bytes(jpeg8_encode(np.ascontiguousarray(pixels), quality, subsampling=layout, optimize=False))
     density = struct.pack(">BHH2x", bool(dpi), *(round(dpi or 1),) * 2)
     return b"".join((file[:_JFIF_DENSITY], density, _XMP_SEGMENT, memoryview(file)[_JFIF_END:]))
+
+
+def jpeg_settings(image: JpegImagePlugin.JpegImageFile) -> tuple[int, str | None, list[int] | None]:
+    """The nearest standard quality, the subsampling if it is a usual one, and the steps if not standard."""
+    steps = _steps(image)
+    misses = np.abs(_standard_steps()[:, : len(steps)] - steps).sum(axis=1)
+    subsampling = {0: "4:4:4", 1: "4:2:2", 2: "4:2:0"}.get(JpegImagePlugin.get_sampling(image))
+    return int(misses.argmin()) + 1, subsampling, steps if misses.min() else None
+
+
+def _steps(image: JpegImagePlugin.JpegImageFile) -> list[int]:
+    """Of brightness, and then of colour if there is any."""
+    tables = [image.quantization.get(table, [1] * 64) for *_, table in image.layer[:2]]
+    return [min(max(step, 1), 255) for table in tables for step in table]
+
+
+@cache
+def _standard_steps() -> Array:
+    files = (io.BytesIO(encode_jpeg(np.zeros((8, 8, 3), np.uint8), quality)) for quality in range(1, 101))
+    return np.array([_steps(JpegImagePlugin.JpegImageFile(file)) for file in files])
 
 
 def encode_png(pixels: Array, dpi: float | None = None) -> bytes:

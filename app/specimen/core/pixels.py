@@ -61,5 +61,10 @@ def resized(pixels: Array, size: Size) -> Array:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
 
 
+def zoomed(pixels: Array, by: float) -> Array:
+    size = max(1, round(pixels.shape[1] * by)), max(1, round(pixels.shape[0] * by))
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if by < 1 else cv2.INTER_LINEAR)
+
+
 def as_uint8(values: Array) -> Array:
     return np.clip(values + 0.5, 0, 255).astype(np.uint8)

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from specimen.capture.views import VIEWS
+from specimen.core.alignment import Design, cropped, is_whole, rectify, snapped
 from specimen.core.errors import InputError, TooLargeError, hint
 from specimen.core.geometry import Array, Box, Size, between, bounds, frame, project
 from specimen.core.images import read_rgb
 from specimen.datasets import Dataset, Item, Region
-from specimen.importer.alignment import Reference, clockwise, cropped, is_whole, rectify, snapped
 from specimen.importer.field_names import bare, gathered, kind_of
 from specimen.importer.orientation import upside_down
 from specimen.scenes.quads import proportions, side_lengths
@@ -193,22 +193,24 @@ def line_up(
         (sample, part, one) for (sample, part), one in zip(parts, found, strict=True) if one is not None
     ]
     # Every sample's corners are a little off; together they say where the card's edges are.
-    edges = np.median([_nearest(project(one, _known(s.corners)), card) for s, _, one in placed], axis=0)
-    whole = sum(is_whole(snapped(one, card)) for _, _, one in placed) > len(placed) / 2
-    centring = np.eye(3) if whole else between(edges, card.quad)
-    return [_card(sample, part, snapped(centring @ one, card), card) for sample, part, one in placed]
+    edges = np.median(
+        [_nearest(project(np.linalg.inv(one), _known(s.corners)), card) for s, _, one in placed], axis=0
+    )
+    whole = sum(is_whole(one) for _, _, one in placed) > len(placed) / 2
+    centring = np.eye(3) if whole else between(card.quad, edges)
+    return [_card(sample, part, snapped(one @ centring, card), card) for sample, part, one in placed]
 
 
 def _attempts(parts: Sequence[tuple[Sample, Array]], card: Box) -> Iterator[list[Array | None]]:
     for sample, pixels in sorted(parts, key=lambda part: -_share_seen(*part))[:3]:
-        own = snapped(between(_known(sample.corners), card.quad), card)
+        own = snapped(between(card.quad, _known(sample.corners)), card)
         first = _card(sample, pixels, own, card)
         if upside_down(
             first.pixels, [(first.boxes[n], v) for n, v in first.values.items() if n in first.boxes]
         ):
-            own = snapped(between(np.roll(_known(sample.corners), 2, axis=0), card.quad), card)
+            own = snapped(between(card.quad, np.roll(_known(sample.corners), 2, axis=0)), card)
             first = _card(sample, pixels, own, card)
-        reference = Reference(first.pixels, first.boxes.values())
+        reference = Design(first.pixels, first.boxes.values())
         yield [
             own if other is sample else reference.locate(its, _known(other.corners)) for other, its in parts
         ]
@@ -235,11 +237,13 @@ def _share_seen(sample: Sample, pixels: Array) -> float:
 
 def _card(sample: Sample, pixels: Array, homography: Array, card: Box) -> Card:
     boxes = {
-        name: bounds(project(homography, region.quad).round(2).clip(0, card.size))
+        name: bounds(project(np.linalg.inv(homography), region.quad).round(2).clip(0, card.size))
         for name, region in sample.regions.items()
     }
     boxes = {name: box for name, box in boxes.items() if min(box.size) >= 3}
-    return Card(rectify(pixels, homography, card.size), boxes, sample.values, is_whole(homography))
+    return Card(
+        rectify(pixels, homography, card, cv2.INTER_CUBIC), boxes, sample.values, is_whole(homography)
+    )
 
 
 def _read(sample: Sample) -> Array:
@@ -253,7 +257,9 @@ def _read(sample: Sample) -> Array:
 def _corners(sample: Sample, pixels: Array) -> Array:
     """Clockwise, and starting so that the lines of text run across."""
     picture = frame(pixels)
-    corners = picture.quad if sample.corners is None else clockwise(sample.corners)
+    corners = picture.quad if sample.corners is None else sample.corners
+    if cv2.contourArea(corners.astype(np.float32), oriented=True) < 0:
+        corners = corners[[0, 3, 2, 1]]
     sound = cv2.isContourConvex(corners.astype(np.float32)) and side_lengths(corners).min() >= 20
     if (
         not sound

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from specimen.core.geometry import Array, Box, Size, between, frame, project, warp
+from specimen.core.alignment import Design, rectify, rectify_quad
+from specimen.core.geometry import Array, Box, Size, frame
 from specimen.core.images import read_rgb
 from specimen.core.pixels import grey, resized
 from specimen.datasets import Item
@@ -14,7 +15,6 @@ from specimen.render.legend import print_legend
 from specimen.scenes.quads import side_lengths
 from specimen.template.legend import LONG_TEXT
 
-_LEAST_MATCHES, _FARTHEST = 20, 0.12
 _TILE, _PLAIN, _LEAST_LIKENESS, _LEAST_TILES = 48, 4, 0.6, 0.8
 
 
@@ -24,8 +24,7 @@ def card_of(item: Item) -> Array:
     if quad is None or np.allclose(quad, frame(pixels).quad):
         return pixels
     across, down = np.clip(side_lengths(quad).reshape(2, 2).mean(axis=0), 16, 4096)
-    card = Box(0, 0, round(across), round(down))
-    return warp(pixels, between(quad, card.quad), card, cv2.BORDER_REPLICATE)
+    return rectify_quad(pixels, quad, (round(across), round(down)))
 
 
 def partners(
@@ -41,23 +40,12 @@ def partners(
 
 
 def aligned(attack: Array, bona_fide: Array) -> Array | None:
-    """The attack in the other's frame, by ORB and a homography; None if it does not then lie over it."""
+    """The attack in the other's frame; None if no homography lays it over the other."""
     card = frame(bona_fide)
-    attack, orb = resized(attack, card.size), cv2.ORB.create(3000, nlevels=3, fastThreshold=8)
-    (points, own), (others, theirs) = (orb.detectAndCompute(grey(one), None) for one in (attack, bona_fide))
-    if own is None or theirs is None:
+    homography = Design(bona_fide).locate(attack, frame(attack).quad)
+    if homography is None:
         return None
-    matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(own, theirs)
-    if len(matches) < _LEAST_MATCHES:
-        return None
-    ends = np.array([(points[match.queryIdx].pt, others[match.trainIdx].pt) for match in matches]) + 0.5
-    homography, _ = cv2.findHomography(ends[:, 0], ends[:, 1], cv2.USAC_MAGSAC, 2)
-    if (
-        homography is None
-        or np.abs(project(homography, card.quad) - card.quad).max() > _FARTHEST * card.width
-    ):
-        return None
-    laid = warp(attack, homography, card, cv2.BORDER_REPLICATE)
+    laid = rectify(attack, homography, card)
     return laid if _share_alike(laid, bona_fide) >= _LEAST_TILES else None
 
 

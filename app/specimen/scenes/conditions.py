@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from numpy.polynomial.polynomial import polyvander2d
 
+from specimen.core.alignment import rectify_quad
 from specimen.core.geometry import Array, bounds, frame
-from specimen.scenes.quads import rectified, side_lengths
+from specimen.scenes.quads import side_lengths
 from specimen.scenes.scene import Slot
 
 _LIGHT_SIZE = (12, 8)
@@ -27,7 +28,7 @@ def measure(pixels: Array, quad: Array) -> Slot:
 def _light(pixels: Array, quad: Array) -> Array:
     """A smooth surface over the brightest paper: print only ever darkens it."""
     (columns, rows), ring = _CELLS, 2
-    patch = rectified(pixels, quad, (columns * _CELL * 2, rows * _CELL * 2), ring * _CELL * 2)
+    patch = rectify_quad(pixels, quad, (columns * _CELL * 2, rows * _CELL * 2), ring * _CELL * 2)
     patch = cv2.resize(patch, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     cells = patch.reshape(rows + 2 * ring, _CELL, columns + 2 * ring, _CELL, 3)
     paper = np.log(np.percentile(cells, 85, axis=(1, 3)) / 255 + 1e-3)

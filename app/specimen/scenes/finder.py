@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from specimen.core.alignment import rectify_quad
 from specimen.core.geometry import Array, Size, frame, overlap
 from specimen.scenes.edges import Outlines, outlines
 from specimen.scenes.faces import face_in
-from specimen.scenes.quads import ordered, proportions, rectified, side_lengths
+from specimen.scenes.quads import ordered, proportions, side_lengths
 
 ASPECTS = np.log([125 / 88, 85.6 / 54])  # passports and ID-2 cards; ID-1 cards
 _PATCH = (128, 84)
@@ -188,7 +189,7 @@ def _content_features(lab: Array, paper: Array, quads: Array) -> dict[str, Array
     ink = ((paper[..., 0] - lab[..., 0]) / (paper[..., 0] + 10) * 10 - 1).clip(0, 1)
     layers, m = np.dstack([paper, ink]), _MARGIN
     lying = [np.roll(quad, side_lengths(quad)[:2].argmax(), axis=0) for quad in quads]
-    patches = np.stack([rectified(layers, quad, _PATCH, m) for quad in lying])
+    patches = np.stack([rectify_quad(layers, quad, _PATCH, m) for quad in lying])
 
     steps, cut = [], []
     turned = patches.swapaxes(1, 2)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from specimen.core.geometry import Array, Box, Size, between, warp
+from specimen.core.geometry import Array, Size
 
 _FOCAL_LENGTH = 0.8  # of a phone's main camera, in long sides of its photo
 
@@ -43,9 +43,3 @@ def ordered(quad: Array, size: Size, *, keep_start: bool = False) -> Array:
 
 def side_lengths(quads: Array) -> Array:
     return np.linalg.norm(np.roll(quads, -1, axis=-2) - quads, axis=-1)
-
-
-def rectified(pixels: Array, quad: Array, size: Size, margin: int = 0) -> Array:
-    """The quad as an upright rectangle of this size, with a margin of its surroundings."""
-    box = Box(0, 0, *size)
-    return warp(pixels, between(quad, box.quad), box.padded(margin), cv2.BORDER_REPLICATE)

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from specimen.attacks.registry import BUILT_IN, Presentation
 from specimen.batch.interface import plan_for
 from specimen.batch.pipeline import recaptured
+from specimen.core.alignment import rectify
 from specimen.core.errors import InputError, hint
 from specimen.core.files import write_whole
 from specimen.core.geometry import Array, Box
@@ -32,7 +33,6 @@ from specimen.learning import learn
 from specimen.learning.cards import card_of
 from specimen.learning.trainer import attacks_of
 from specimen.studies.table import Study, counter
-from specimen.tuning.artwork import rectify
 from specimen.tuning.samples import person_of
 
 GANS = ("pix2pix", "pix2pixhd", "cyclegan", "cut")

@@ -6,11 +6,11 @@ from itertools import islice
 
 from specimen.batch.pipeline import Shot
 from specimen.capture.views import VIEWS
+from specimen.core.alignment import rectify
 from specimen.core.geometry import Array, Box, frame
 from specimen.core.images import decode
 from specimen.detectors import Detector, Probe
 from specimen.plan.profile import Label
-from specimen.tuning.artwork import rectify
 from specimen.tuning.choices import Fit
 from specimen.tuning.ledger import Ledger, digest
 from specimen.tuning.samples import Sample

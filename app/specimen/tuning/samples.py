@@ -9,6 +9,7 @@ from PIL import Image
 
 from specimen.attacks.registry import BUILT_IN, Presentation, Tampering
 from specimen.capture.views import VIEWS
+from specimen.core.alignment import rectify
 from specimen.core.errors import InputError, Problem
 from specimen.core.geometry import Array, Box, Size, between, bounds, frame, project
 from specimen.core.images import read_rgb
@@ -21,7 +22,7 @@ from specimen.scenes.quads import ordered, side_lengths
 from specimen.template.fonts import Fonts
 from specimen.template.spec import LineField, Side
 from specimen.template.template import Template
-from specimen.tuning.artwork import artwork_of, rectify
+from specimen.tuning.artwork import artwork_of
 
 _LONGEST_VALUE = 300
 

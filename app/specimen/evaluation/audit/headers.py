@@ -6,8 +6,8 @@ from typing import Any
 
 from PIL import ExifTags, Image, JpegImagePlugin
 
-_SUBSAMPLING = {0: "4:4:4", 1: "4:2:2", 2: "4:2:0"}
-_STANDARD_LUMA_SUM = 3688
+from specimen.core.images import jpeg_settings
+
 _STANDARD_HUFFMAN = bytes([0x10, 0, 2, 1, 3, 3, 2, 4, 3, 5, 5, 4, 4, 0, 0, 1, 0x7D])
 _ENDS = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _DEVICE = (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.Software, ExifTags.Base.Orientation)
@@ -57,10 +57,8 @@ def read_header(image: Image.Image, data: bytes) -> Header:
 
 
 def _compression(image: JpegImagePlugin.JpegImageFile) -> str:
-    """The quality is that which scales the standard luma table to the same mean step."""
-    scale = 100 * sum(image.quantization[min(image.quantization)]) / _STANDARD_LUMA_SUM
-    quality = round(100 - scale / 2 if scale <= 100 else 5000 / scale)
-    return f"JPEG {quality} {_SUBSAMPLING.get(JpegImagePlugin.get_sampling(image), 'other')}"
+    quality, subsampling, _ = jpeg_settings(image)
+    return f"JPEG {quality} {subsampling or 'other'}"
 
 
 def _coding(image: JpegImagePlugin.JpegImageFile, data: bytes) -> str:

@@ -6,22 +6,20 @@ from itertools import product
 
 import cv2
 import numpy as np
-from skimage.data import lbp_frontal_face_cascade_filename
-from skimage.feature import Cascade
 
-from specimen.core.geometry import Array, Box, Size, project, rotation, scaling, translation, warp
+from specimen.core.geometry import Array, Box, Size, rotation, scaling, translation, warp
+from specimen.core.pixels import zoomed
+from specimen.people.portraits.cascade import clearest_face
 from specimen.people.portraits.illustrated import Illustrated
 from specimen.people.portraits.model import EYE_LINE, Wish
 
 _WORKING = 448  # pixels along the picture's longer side
-# Each round's zoom, the sides of face that it looks for, and its turn in degrees; negative zooms mirror.
 _ROUNDS = (
     *((zoom, (28, _WORKING), turn) for zoom in (0.5, -0.5) for turn in (0, -14, 14)),
     (0.9, (28, 56), 0),
     (-0.9, (28, 56), 0),
 )
-# A face sets the cascade off at many neighbouring places, scales and turns, and anything else at a few.
-_SURE, _LEAST = 36, 17
+_LEAST = 17
 
 # The cascade's box wanders and knows no tilt, so it is adjusted, in a small frame, to match an average face.
 _SMALL = (84, 108)
@@ -38,46 +36,21 @@ class Face:
 def find_face(pixels: Array) -> Face | None:
     """The clearest face in RGB pixels."""
     shrink = _WORKING / max(pixels.shape[:2])
-    grey = _resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), shrink)
-    hits = voters = np.empty((0, 4))
-    for zoom, sides, turn in _ROUNDS:
-        hits = np.vstack([hits, _hits(grey, zoom, sides, turn)])
-        if len(hits):
-            near = np.abs(hits[:, None, :3] - hits[:, :3]) < hits[:, None, 2:3] * (0.15, 0.15, 0.3)
-            agree = near.sum(axis=2) == 3
-            voters = hits[agree[np.argmax(agree.sum(axis=1))]]
-        if len(voters) >= _SURE:
-            break
-    if len(voters) < _LEAST:
+    grey = zoomed(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), shrink)
+    window, votes = clearest_face(grey, _ROUNDS)
+    if votes < _LEAST:
         return None
-    return Face(_adjusted(grey, _from_box(*voters.mean(axis=0))) @ scaling(shrink, shrink), len(voters))
+    return Face(_adjusted(grey, _from_box(*window)) @ scaling(shrink, shrink), votes)
 
 
 def framed(pixels: Array, face: Face, size: Size) -> tuple[Array, Array]:
     """The picture in the passport framing with its edges carried on, and a mask of its real reach."""
     to_frame = scaling(size[0] / _SMALL[0], size[1] / _SMALL[1]) @ face.to_frame
     shrink = min(1.0, _zoom(to_frame))
-    pixels, to_frame = _resized(pixels, shrink), to_frame @ scaling(1 / shrink, 1 / shrink)
+    pixels, to_frame = zoomed(pixels, shrink), to_frame @ scaling(1 / shrink, 1 / shrink)
     region = Box(0, 0, *size)
     reach = warp(np.full(pixels.shape[:2], 255, np.uint8), to_frame, region) == 255
     return warp(pixels, to_frame, region, cv2.BORDER_REPLICATE, cv2.INTER_CUBIC), reach
-
-
-def _hits(grey: Array, zoom: float, sides: tuple[int, int], turn: float) -> Array:
-    """One row for each window that the cascade accepts: its centre's x and y, its side, and its turn."""
-    small = _resized(grey, abs(zoom))
-    region = Box(0, 0, small.shape[1] + 32, small.shape[0] + 32)  # a face may fill the picture
-    move = translation(region.width / 2, region.height / 2) @ scaling(np.sign(zoom), 1) @ rotation(turn)
-    move = move @ translation(-small.shape[1] / 2, -small.shape[0] / 2)
-    turned = warp(small, move, region, cv2.BORDER_REPLICATE)
-    least, most = (sides[0],) * 2, (min(sides[1], *region.size),) * 2
-    # No overlap exceeds 1, so the windows come back unmerged and can be counted.
-    windows = _cascade().detect_multi_scale(turned, 1.1, 1, least, most, 1, 1.1)
-    if not windows:
-        return np.empty((0, 4))
-    boxes = np.array([(w["c"] + w["width"] / 2, w["r"] + w["width"] / 2, w["width"]) for w in windows])
-    boxes[:, :2] = project(np.linalg.inv(move), boxes[:, :2])
-    return np.column_stack([boxes / abs(zoom), np.full(len(boxes), turn)])
 
 
 def _from_box(x: float, y: float, side: float, turn: float) -> Array:
@@ -117,15 +90,5 @@ def _average_face() -> Array:
     return (mean + mean[:, ::-1])[_FEATURES.slices] / 2
 
 
-@cache
-def _cascade() -> Cascade:
-    return Cascade(lbp_frontal_face_cascade_filename())
-
-
 def _zoom(homography: Array) -> float:
     return float(np.hypot(*homography[:2, 0]))
-
-
-def _resized(pixels: Array, by: float) -> Array:
-    size = max(1, round(pixels.shape[1] * by)), max(1, round(pixels.shape[0] * by))
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if by < 1 else cv2.INTER_LINEAR)

@@ -1,33 +1,27 @@
 """Reads how the samples were compressed from their files."""
 
-import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache
 
 import numpy as np
 from PIL import Image, JpegImagePlugin
 
 from specimen.capture.image_file import STANDARD, FileParameters
-from specimen.core.images import encode_jpeg
+from specimen.core.images import jpeg_settings
 from specimen.plan.profile import Label
 from specimen.tuning.choices import Parameters
 from specimen.tuning.fits.spread import shares_of
 from specimen.tuning.samples import Sample
-
-_SUBSAMPLING = {0: "4:4:4", 1: "4:2:2"}
 
 
 def file_of(sample: Sample) -> FileParameters:
     with Image.open(sample.item.path) as image:
         if not isinstance(image, JpegImagePlugin.JpegImageFile):
             return FileParameters("png", 100, "4:4:4", STANDARD)
-        steps, subsampling = _steps(image), _SUBSAMPLING.get(JpegImagePlugin.get_sampling(image), "4:2:0")
-    standard = _standard_tables()
-    quality = min(standard, key=lambda q: np.abs(np.subtract(standard[q][: len(steps)], steps)).sum())
-    exact = standard[quality][: len(steps)] == steps
-    return FileParameters("jpeg", quality, subsampling, STANDARD if exact else " ".join(map(str, steps)))
+        quality, subsampling, steps = jpeg_settings(image)
+    tables = " ".join(map(str, steps)) if steps else STANDARD
+    return FileParameters("jpeg", max(quality, 20), subsampling or "4:2:0", tables)
 
 
 def file_parameters(view: str, files: Sequence[FileParameters]) -> Parameters:
@@ -68,16 +62,3 @@ def _differ(first: Sequence[FileParameters], second: Sequence[FileParameters]) -
     )
     tables = [{file.tables for file in files} for files in (first, second)]
     return kinds[0] != kinds[1] or max(lows) > min(highs) or not tables[0] & tables[1]
-
-
-def _steps(image: JpegImagePlugin.JpegImageFile) -> list[int]:
-    """Of brightness, and then of colour if there is any."""
-    return [min(max(step, 1), 255) for *_, table in image.layer[:2] for step in image.quantization[table]]
-
-
-@cache
-def _standard_tables() -> dict[int, list[int]]:
-    pixel = np.zeros((8, 8, 3), np.uint8)
-    return {
-        q: _steps(JpegImagePlugin.JpegImageFile(io.BytesIO(encode_jpeg(pixel, q)))) for q in range(20, 101)
-    }

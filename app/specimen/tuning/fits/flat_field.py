@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from specimen.core.alignment import Design
 from specimen.core.geometry import Array, frame
 from specimen.core.pixels import as_uint8, grey
-from specimen.tuning.artwork import Artwork
 
 _CELL = 8
 _KERNEL = 9
@@ -27,7 +27,7 @@ class Developed:
         return values if self.kernel is None else cv2.filter2D(values, -1, self.kernel)
 
 
-def develop(card: Array, artwork: Artwork) -> Developed:
+def develop(card: Array, artwork: Design) -> Developed:
     even = card / _light(card, artwork)
     ours, theirs = artwork.grey.astype(np.float32), grey(even)
     half = _KERNEL // 2
@@ -56,7 +56,7 @@ def develop(card: Array, artwork: Artwork) -> Developed:
     return Developed(pixels, None if unchanged else (kernel / contrast).astype(np.float32))
 
 
-def _light(card: Array, artwork: Artwork) -> Array:
+def _light(card: Array, artwork: Design) -> Array:
     """The gain on each channel, carried smoothly over the fields from the artwork around them."""
     size = card.shape[1] // _CELL, card.shape[0] // _CELL
     theirs, ours, static = (

@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.optimize import least_squares
 
+from specimen.core.alignment import Design, rectify
 from specimen.core.geometry import Array, bounds, frame, project, warp
 from specimen.core.pixels import reach
-from specimen.tuning.artwork import Artwork, rectify
 
 _TILES = (20, 900)
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -45,7 +45,7 @@ class Tiles:
     ours: Array
 
     @classmethod
-    def of(cls, pixels: Array, homography: Array, artwork: Artwork) -> "Tiles | None":
+    def of(cls, pixels: Array, homography: Array, artwork: Design) -> "Tiles | None":
         region = bounds(project(homography, frame(artwork.pixels).quad)).intersection(frame(pixels))
         ideal = rectify(artwork.pixels, np.linalg.inv(homography), region)
         static = cv2.integral((warp(artwork.static, homography, region) < 255).view(np.uint8))
