@@ -43,12 +43,12 @@ def test_other_spellings_give_the_same_result(tmp_path, text, encoding):
     [
         ({"label": [0, 0, 1, 1]}, "does not say which class 1"),
         ({"label": ["real", "maybe", "fake", "fake"]}, "row 3, column label: 'maybe' is not a label"),
-        ({"label": ["attack"] * 4}, "has no bona fides"),
+        ({"label": ["attack"] * 4}, "none can be chosen on one class"),
         ({"label": [""] * 4}, "give --key"),
         ({"attack": ["print", "none", "print", "print"]}, "row 2, column attack: 'print' does not fit"),
         ({"score": [0.1, "high", 0.3, "inf"]}, "has 2 bad rows"),
         ({"score": ["1,234", 1, 2, 3]}, "decimal comma or a thousands separator"),
-        ({"score": [0.1, -1, 0.8, 0.9]}, "looks like a code for no answer"),
+        ({"score": [0, -1, 1, 1]}, "could be a code for no answer"),
         ({"threshold": [0.5, 0.5, 0.6, 0.5]}, "row 4, column threshold"),
         ({"file_name": list("abca")}, "row 5, column file_name: 'a' stands in an earlier row"),
     ],
@@ -61,13 +61,13 @@ def test_what_is_ambiguous_or_wrong_is_refused(sheet, columns, message):
 def test_a_vendors_file_is_joined_by_name_and_what_it_lacks_is_a_non_response(sheet, key):
     path = sheet(file_name=["C:\\inbox\\C.PNG", "b", "a.jpg"], score=[0.9, "timeout", 0.1])
     (one,) = evaluate(path, key=key, threshold=0.5).detectors
-    assert (one.apcer, one.bpcer, one.non_responses.attack.rate) == (0.5, 0.5, 0.5)
+    assert (one.apcer, one.bpcer, one.non_responses.attack.rate) == (0, 0, 0.5)
     assert one.non_responses.causes == {"missing": 1, "no score": 1}
 
 
 def test_a_failed_status_outranks_a_score(sheet):
     path = sheet(label=LABELS, score=[0, 0.1, 0.9, 0.8], status=["Error", "success", "200", "ok"])
-    assert evaluate(path, threshold=0.5).bpcer == 0.5
+    assert evaluate(path, threshold=0.5).bpnrr == 0.5
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_several_detectors_in_one_file(sheet):
         detector=list("xxxxyyy"),
         score=[1, 2, 8, 9, 1, 2, 8],
     )
-    assert [(one.name, one.apcer) for one in evaluate(path, threshold=5).detectors] == [("x", 0), ("y", 0.5)]
+    assert [(one.name, one.apnrr) for one in evaluate(path, threshold=5).detectors] == [("x", 0), ("y", 0.5)]
 
 
 def test_a_newer_meta_file_is_refused(sheet, tmp_path):

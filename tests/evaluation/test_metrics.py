@@ -24,11 +24,11 @@ def images(score):
 
 
 def rates(rows, threshold):
-    """APCER of each kind, and BPCER."""
+    """APCER of each kind, and BPCER, where a non-response is a rejection."""
     shares = {}
     for kind in {kind for _, kind in rows}:
         own = [score for score, other in rows if other == kind]
-        right = sum(s is not None and (s >= threshold) == (kind != "none") for s in own)
+        right = sum((s is None or s >= threshold) == (kind != "none") for s in own)
         shares[kind] = 1 - Fraction(right, len(own))
     bpcer = shares.pop("none")
     return shares, bpcer
@@ -67,19 +67,25 @@ def test_measures_equal_a_count(rows):
 def test_a_file_gives_the_counted_figures_inside_their_intervals(sheet, rows, threshold):
     scores, kinds = zip(*rows, strict=True)
     found = evaluate(sheet(attack=kinds, score=scores), threshold=threshold, resamples=200)
-    apcer, bpcer = rates(rows, threshold)
-    right = [kind for s, kind in rows if s is not None and (s >= threshold) == (kind != "none")]
-    caught = len(right) - right.count("none")
-    expected = counted(rows) | {
-        "apcer": max(apcer.values()),
-        "bpcer": bpcer,
-        "accuracy": len(right) / len(rows),
-        "f1": 2 * caught / (2 * caught + len(rows) - len(right)),
-        "non_response": scores.count(None) / len(rows),
-    }
-    assert {name: getattr(found, name) for name in expected} == pytest.approx(expected)
-    assert {name: kind.apcer.rate for name, kind in found.detectors[0].kinds.items()} == pytest.approx(apcer)
-    assert all(0 <= low <= getattr(found, name) <= high <= 1 for name, (low, high) in found.intervals.items())
+    assert found.non_response == pytest.approx(scores.count(None) / len(rows))
+    answered = [row for row in rows if row[0] is not None]
+    standard = {name: kind.apcer for name, kind in found.detectors[0].kinds.items()}
+    for part, figures, each in ((rows, found.deployed, found.deployed.kinds), (answered, found, standard)):
+        if len({kind == "none" for _, kind in part}) < 2:
+            assert figures.eer is None
+            continue
+        apcer, bpcer = rates(part, threshold)
+        right = [kind for s, kind in part if (s is None or s >= threshold) == (kind != "none")]
+        caught = len(right) - right.count("none")
+        expected = counted(part) | {
+            "apcer": max(apcer.values()),
+            "bpcer": bpcer,
+            "accuracy": len(right) / len(part),
+            "f1": 2 * caught / (2 * caught + len(part) - len(right)),
+        }
+        assert {name: getattr(figures, name) for name in expected} == pytest.approx(expected)
+        assert {name: rate.rate for name, rate in each.items()} == pytest.approx(apcer)
+        assert all(0 <= a <= getattr(figures, name) <= b <= 1 for name, (a, b) in figures.intervals.items())
 
 
 @given(images(SCORES), st.sampled_from([0, 0.05, 0.3]))

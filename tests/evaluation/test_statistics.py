@@ -148,14 +148,14 @@ def test_pairing_shows_a_difference_that_separate_intervals_hide(sheet):
 def test_nobody_wins_by_abstaining(sheet):
     columns = drawn(400)
     right = (columns["score"] >= 0) == (columns["label"] == "attack")
-    sure = right & (np.abs(columns["score"]) > 0.5)
+    sure = np.abs(columns["score"]) > 1
     shy = columns | {"score": np.where(sure, columns["score"], np.nan)}
     found = evaluate([sheet("shy.csv", **shy), sheet("honest.csv", **columns)], threshold=0)
+    assert found.eer < found.detectors[1].eer
     assert found.ranking.order == ["honest", "shy"]
-    one = found.detectors[0]
-    assert one.answered_only["eer"] == 0
-    assert one.bpcer == one.non_responses.bona_fide.rate == pytest.approx(1 - sure[::2].mean())
-    assert one.apcer == one.non_responses.attack.rate == pytest.approx(1 - sure[1::2].mean())
+    assert found.bpcer == pytest.approx(1 - right[::2][sure[::2]].mean())
+    assert found.deployed.bpcer == pytest.approx(1 - (right & sure)[::2].mean())
+    assert (found.bpnrr, found.apnrr) == pytest.approx((1 - sure[::2].mean(), 1 - sure[1::2].mean()))
 
 
 @pytest.mark.parametrize(("guides", "ranked"), [("a@1", False), ("a@1 b@2", True), ("other@3", True)])

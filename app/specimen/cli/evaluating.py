@@ -2,22 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from specimen.cli import remote
-from specimen.cli.output import Json, group, pairs, report, say, table
+from specimen.cli.output import Json, group, pairs, report, say
 from specimen.core.errors import InputError
 from specimen.core.progress import progress_bar
-
-if TYPE_CHECKING:
-    from specimen.evaluation.results import Evaluation, Performance
 
 app = group("")
 _Seed = Annotated[int | None, typer.Option(help="The same seed gives the same result. Default: 0.")]
 _Data = Annotated[Path, typer.Argument(metavar="DATA", show_default=False)]
-_HEADS = {"stop": "Do not rely on these figures", "caution": "Caution", "note": "Note"}
 
 
 @app.command()
@@ -60,6 +56,7 @@ def evaluate(
 ) -> None:
     """Report detectors' error rates by ISO/IEC 30107-3."""
     from specimen.evaluation import Evaluation, evaluate
+    from specimen.evaluation.report.terminal import summary
 
     limits = pairs(fail_above, "--fail-above", "METRIC=RATE")
     options = _given(
@@ -88,7 +85,7 @@ def evaluate(
     else:
         with progress_bar("Checking") as progress:
             evaluation = evaluate(scores, options, key=key, samples=samples, report=page, progress=progress)
-    text = _summary(evaluation) + (f"\n\nThe report is {page}" if page else "")
+    text = summary(evaluation) + (f"\n\nThe report is {page}" if page else "")
     report(as_json, evaluation.model_dump(mode="json"), text)
     for failure in evaluation.failures:
         say(f"Failed: {failure}", error=True)
@@ -147,49 +144,3 @@ def _rate(text: str) -> float:
         if rate <= 1:
             return rate
     raise InputError(f"'{text[:80]}' is not a rate; write a fraction such as 0.05, or 5%")
-
-
-def _summary(evaluation: "Evaluation") -> str:
-    from specimen.core.pages import percent
-    from specimen.evaluation.results import NAMES
-
-    def cell(value: float, interval: tuple[float, float]) -> str:
-        return f"{percent(value)} ({percent(interval[0])} to {percent(interval[1])})"
-
-    def column(one: "Performance") -> dict[str, str]:
-        cells = {title: cell(getattr(one, name), one.intervals[name]) for name, title in NAMES.items()}
-        cells["Threshold"] = f"{one.threshold:.4g} ({one.threshold_source})"
-        for name, kind in one.kinds.items():
-            cells[f"APCER {name}"] = cell(kind.apcer.rate, kind.apcer.interval)
-        if check := one.compression:
-            cells["Flips when re-saved"] = cell(check.flipped.rate, check.flipped.interval)
-        if fitness := one.fitness:
-            for title, rate in (
-                ("Samples rejected", fitness.samples),
-                ("With legend", fitness.samples_with_legend),
-            ):
-                cells[title] = cell(rate.rate, rate.interval)
-        return cells
-
-    data, columns = evaluation.data, [column(one) for one in evaluation.detectors]
-    titles = dict.fromkeys(title for cells in columns for title in cells)
-    said = [(finding.level, f"{_HEADS[finding.level]}: {finding.text}") for finding in evaluation.findings]
-    parts = [
-        "\n".join(text for level, text in said if level == "stop"),
-        f"{data.bona_fide:,} bona fide images and {data.images - data.bona_fide:,} attacks; "
-        f"95% intervals, resampled by {data.resampled_by}.",
-        table(
-            ["", *(one.name for one in evaluation.detectors)],
-            ([title, *(cells.get(title, "") for cells in columns)] for title in titles),
-        ),
-    ]
-    if ranking := evaluation.ranking:
-        clear = [
-            f"{NAMES[one.metric]} of {one.first} less {one.second}: {cell(one.difference, one.interval)}"
-            for one in ranking.differences
-            if one.clear
-        ]
-        order = f"By {NAMES[ranking.by]}, best first: {', '.join(ranking.order)}."
-        parts.append("\n".join([order, *(clear or ["No difference between them is more than chance."])]))
-    parts.append("\n".join(text for level, text in said if level != "stop"))
-    return "\n\n".join(filter(None, parts))

@@ -117,7 +117,9 @@ def _open(data: bytes, name: str, known: Collection[str]) -> Stream | Table | di
     if Path(name).suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r"\s*(\{|\[\s*\{)", text):
         return _from_json(text, name, known)
     shared = text.encode()  # StringIO would copy the text for each separator, at four bytes a character
-    return _best_grid([_lines(shared, separator, name) for separator in ",;\t|"], name, known)
+    # Spaces also stand within names and titles, so they separate only where nothing else does.
+    separators = ",;\t|" if re.search(r"[,;\t|]", text) else ", "
+    return _best_grid([_lines(shared, separator, name) for separator in separators], name, known)
 
 
 def table_of(objects: Iterable[tuple[int, Any]], name: str) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from specimen.core.errors import InputError
+from specimen.core.errors import InputError, SpecimenError
 from specimen.core.files import PathLike, write_whole
 from specimen.core.geometry import Array
 from specimen.core.library import Library
@@ -13,7 +13,7 @@ from specimen.core.progress import Progress
 from specimen.datasets import Dataset, Item, as_dataset
 from specimen.detectors import Detector
 from specimen.evaluation.options import MAX_DETECTORS, Direction, Options, read_options
-from specimen.evaluation.report.checks import Examiner, local_detector, named_detectors, threshold_for
+from specimen.evaluation.report.checks import FAILED, Examiner, local_detector, named_detectors, threshold_for
 from specimen.evaluation.report.findings import failures_of, findings_of
 from specimen.evaluation.report.mistakes import worst_errors
 from specimen.evaluation.report.page import report_page
@@ -21,8 +21,9 @@ from specimen.evaluation.results import Data, Evaluation, Figures
 from specimen.evaluation.scores.answers import Answers, read_answers
 from specimen.evaluation.scores.columns import Sheet, read_sheet
 from specimen.evaluation.scores.join import join
-from specimen.evaluation.scores.provenance import Provenance
-from specimen.evaluation.scores.splits import reported_rows, threshold_of
+from specimen.evaluation.scores.provenance import Provenance, trained_on
+from specimen.evaluation.scores.splits import reported_rows
+from specimen.evaluation.scores.thresholds import threshold_of
 from specimen.evaluation.scores.truth import HEADERS, Truth, truth_of_dataset, truth_of_sheet
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.clusters import people_of
@@ -56,7 +57,6 @@ def evaluate(
     dataset, known = _read_key(key)
     whole, answers = join(_read_scores(scores, asked), known)
     split, rows = reported_rows(whole, asked)
-    whole.require_both(rows, f"the {split} split" if split else whole.source)
     thresholds = [threshold_of(one, whole, rows, asked) for one in answers]
     truth = whole.take(rows) if split else whole
 
@@ -68,6 +68,9 @@ def evaluate(
         judge(one.take(rows), threshold, source, truth, slicing, resampler)
         for one, (threshold, source) in zip(answers, thresholds, strict=True)
     ]
+
+    for one in judged:
+        one.performance.trained_on = trained_on(one.answers, split)
 
     named = [*asked.detectors, *([detectors] if isinstance(detectors, str) else detectors)]
     wanted = genuine is not None or (origin.items is not None and bool(asked.check_images or page))
@@ -81,7 +84,7 @@ def evaluate(
         source=origin.source,
         images=len(rows),
         bona_fide=int((~truth.attack).sum()),
-        attacks={name: kind.apcer.images for name, kind in judged[0].performance.kinds.items()},
+        attacks={name: len(own) for name, own in truth.of_each_kind().items()},
         split=split,
         people=int(people.max()) + 1,
         resampled_by=unit,
@@ -100,12 +103,12 @@ def evaluate(
 def _concluded(judged: Sequence[Judged], data: Data, options: Options) -> Evaluation:
     performances = [one.performance for one in judged]
     findings = findings_of(performances, data)
-    fair = len(judged) > 1 and not any(finding.level == "stop" for finding in findings)
+    stopped = {finding.detector for finding in findings if finding.level == "stop"}
     return Evaluation(
         **{name: getattr(performances[0], name) for name in Figures.model_fields},
         findings=findings,
         failures=failures_of(performances, options.fail_above),
-        ranking=rank(judged) if fair else None,
+        ranking=None if None in stopped else rank(judged, set(filter(None, stopped))),
         detectors=performances,
         data=data,
     )
@@ -153,12 +156,21 @@ def _check(
             result.unchecked = "it was left out" if origin.items else "the images are not at hand"
         if detector is None or not options.check_images:
             continue
-        examiner = Examiner(detector, threshold_for(detector, one), options, scored)
-        if origin.items:
-            result.compression = examiner.compression(origin.items, people, origin.manifest is not None)
-            result.unchecked = None if result.compression else "it answered too few images"
-        if genuine:
-            result.fitness = examiner.fitness(genuine, result.rejected, origin.source != "outside")
+        threshold = threshold_for(detector, one)
+        if result.silent or threshold is None:
+            result.unchecked = "it gave no scores" if result.silent else "it has no threshold"
+            continue
+        examiner = Examiner(detector, threshold, options, scored)
+        try:
+            if origin.items:
+                result.compression = examiner.compression(origin.items, people, origin.manifest is not None)
+                result.unchecked = None if result.compression else "it did not answer both classes"
+            if genuine and result.rejected:
+                result.fitness = examiner.fitness(genuine, result.rejected, origin.source != "outside")
+        except InputError:
+            raise
+        except SpecimenError:  # a vendor that is down by now must not cost the others their report
+            result.unchecked = FAILED
 
 
 def _read_scores(scores: Scores, options: Options) -> list[tuple[Sheet, Answers]]:

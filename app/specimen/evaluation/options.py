@@ -11,7 +11,18 @@ MAX_DETECTORS = 20
 
 Direction: TypeAlias = Literal["attack", "bona-fide"]
 Limited: TypeAlias = Literal[
-    "eer", "bpcer10", "bpcer20", "bpcer100", "av_rank", "apcer", "bpcer", "acer", "non_response"
+    "eer",
+    "bpcer10",
+    "bpcer20",
+    "bpcer100",
+    "av_rank",
+    "apcer",
+    "bpcer",
+    "acer",
+    "non_response",
+    "apnrr",
+    "bpnrr",
+    "pooled_eer",
 ]
 _Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result")]
@@ -47,7 +58,7 @@ class Options(_Strict):
     )
     compression_quality: int = Field(75, ge=1, le=100, description="Of the compression check's JPEG files")
     fail_above: dict[Limited, Annotated[float, Field(ge=0, le=1)]] = Field(
-        {}, description="Metric → the highest rate that passes"
+        {}, description="Metric → the highest rate, as deployed, that passes"
     )
     resamples: int = Field(1000, ge=200, le=10_000, description="Resamples behind each interval")
     seed: _Seed = 0

@@ -8,18 +8,22 @@ from specimen.evaluation.options import Direction
 
 Interval: TypeAlias = tuple[float, float]
 ThresholdSource: TypeAlias = Literal["given", "validation", "own", "verdicts", "equal-error"]
+RankedBy: TypeAlias = Literal["av_rank", "eer", "acer", "apcer", "bpcer"]
 NAMES = {
-    "eer": "EER",
-    "bpcer10": "BPCER10",
-    "bpcer20": "BPCER20",
-    "bpcer100": "BPCER100",
-    "av_rank": "AVRank",
-    "auc": "AUC",
     "apcer": "APCER",
     "bpcer": "BPCER",
     "acer": "ACER",
     "accuracy": "Accuracy",
     "f1": "F1",
+    "eer": "Worst-kind EER",
+    "pooled_eer": "Pooled EER",
+    "auc": "Pooled AUC",
+    "bpcer10": "BPCER10",
+    "bpcer20": "BPCER20",
+    "bpcer100": "BPCER100",
+    "av_rank": "AVRank",
+    "apnrr": "APNRR",
+    "bpnrr": "BPNRR",
     "non_response": "Non-responses",
 }
 
@@ -31,25 +35,40 @@ class Rate(BaseModel):
     images: int
 
 
-class Figures(BaseModel):
-    """A non-response counts as wrong in each."""
+class Rates(BaseModel):
+    """A figure is null where the images that it needs are lacking, as BPCER is for a set of attacks."""
 
-    eer: float
-    auc: float
-    bpcer10: float
-    bpcer20: float
-    bpcer100: float
-    av_rank: float
-    pooled_eer: float = Field(description="With all attack kinds as one")
-    apcer: float = Field(description="Of the worst attack kind, at the threshold")
-    bpcer: float
-    acer: float
-    accuracy: float
-    f1: float = Field(description="With attack as the positive class")
-    non_response: float
-    threshold: float = Field(description="On the scores' own scale")
-    threshold_source: ThresholdSource
-    intervals: dict[str, Interval]
+    eer: float | None = Field(None, description="Of the worst attack kind")
+    auc: float | None = Field(None, description="With all attack kinds as one")
+    bpcer10: float | None = None
+    bpcer20: float | None = None
+    bpcer100: float | None = None
+    av_rank: float | None = None
+    pooled_eer: float | None = Field(None, description="With all attack kinds as one")
+    apcer: float | None = Field(None, description="Of the worst attack kind, at the threshold")
+    bpcer: float | None = None
+    acer: float | None = None
+    accuracy: float | None = None
+    f1: float | None = Field(None, description="With attack as the positive class")
+    intervals: dict[str, Interval] = {}
+
+
+class Deployed(Rates):
+    """Of all images, where a non-response is a rejection. Rankings, limits and slices rest on these."""
+
+    kinds: dict[str, Rate] = Field({}, description="The APCER of each attack kind")
+    rejected: Rate | None = Field(None, description="BPCER, with its counts")
+
+
+class Figures(Rates):
+    """By ISO/IEC 30107-3, of the images that the detector answered."""
+
+    apnrr: float | None = Field(None, description="The share of attacks without a score")
+    bpnrr: float | None = Field(None, description="The share of bona fides without a score")
+    non_response: float = Field(description="The share of all images without a score")
+    threshold: float | None = Field(description="On the scale of the scores file")
+    threshold_source: ThresholdSource | None
+    deployed: Deployed = Deployed()
 
 
 class Curve(BaseModel):
@@ -60,14 +79,14 @@ class Curve(BaseModel):
 class Kind(BaseModel):
     apcer: Rate
     people: int
-    eer: float
-    eer_interval: Interval
-    det: Curve
+    eer: float | None = None
+    eer_interval: Interval | None = None
+    det: Curve | None = None
 
 
 class NonResponses(BaseModel):
-    bona_fide: Rate
-    attack: Rate
+    bona_fide: Rate | None
+    attack: Rate | None
     causes: dict[str, int]
 
 
@@ -94,9 +113,11 @@ class Gap(BaseModel):
 
 
 class Slices(BaseModel):
-    columns: dict[str, list[Level]]
-    comparisons: int
-    gaps: list[Gap]
+    """As deployed."""
+
+    columns: dict[str, list[Level]] = {}
+    comparisons: int = 0
+    gaps: list[Gap] = []
 
 
 class Fitness(BaseModel):
@@ -127,19 +148,27 @@ class Mistake(BaseModel):
     score: float
 
 
+class TrainedOn(BaseModel):
+    """How many of the images the detector had met in training."""
+
+    images: int = 0
+    people: int | None = Field(None, description="Images of a person that it was trained on, if known")
+
+
 class Performance(Figures):
     name: str
     reference: str | None
-    higher_means: Direction
+    higher_means: Direction = Field(description="Of the detector's own scores")
+    turned: bool = Field(False, description="The scores file holds 1 less the detector's own score")
     verdict_only: bool
     inverted: bool
     too_small: list[str] = Field(description="The operating points that the set is too small for")
-    rejected: Rate = Field(description="BPCER, with its counts")
-    worst_kind: str
+    rejected: Rate | None = Field(description="BPCER, with its counts")
+    worst_kind: str | None
     kinds: dict[str, Kind]
     non_responses: NonResponses
-    answered_only: dict[str, float] | None = Field(description="Without the non-responses, if there are any")
-    det: Curve
+    trained_on: TrainedOn | None = None
+    det: Curve | None
     histogram: Histogram
     slices: Slices
     fitness: Fitness | None = None
@@ -147,9 +176,14 @@ class Performance(Figures):
     unchecked: str | None = Field(None, description="Why there is no compression check")
     worst_errors: list[Mistake] = Field([], description="Of a generated batch only")
 
+    @property
+    def silent(self) -> bool:
+        """It answered no image of a class."""
+        return 1 in (self.apnrr, self.bpnrr)
+
 
 class Difference(BaseModel):
-    """The first detector's figure less the second's, on the same images."""
+    """The first detector's figure less the second's, as deployed, on the same images."""
 
     first: str
     second: str
@@ -160,8 +194,9 @@ class Difference(BaseModel):
 
 
 class Ranking(BaseModel):
-    by: Literal["av_rank", "eer", "acer"]
-    order: list[str] = Field(description="Best first")
+    by: RankedBy = Field(description="As deployed")
+    order: list[str] = Field(description="Best first; a detector that gave no scores comes last")
+    unranked: list[str] = Field([], description="Those that these images cannot judge")
     differences: list[Difference]
 
 
@@ -191,7 +226,7 @@ class Data(BaseModel):
 class Evaluation(Figures):
     """The figures at the top are the first detector's."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = Field(2, description="In version 1, a non-response counted as an error")
     findings: list[Finding] = Field(description="The gravest first")
     failures: list[str] = Field(description="The limits of `fail_above` that are broken")
     ranking: Ranking | None = Field(description="Null for one detector, and where it would be unfair")

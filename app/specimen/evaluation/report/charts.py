@@ -49,7 +49,9 @@ def histogram_chart(one: Performance) -> str:
             shares = 100 * np.array(counts) / max(1, sum(counts))
             axes.stairs(shares, histogram.edges, fill=True, color=colour, alpha=0.35)
             axes.stairs(shares, histogram.edges, color=colour, linewidth=1.1)
-        axes.axvline(one.threshold, color="#1b2430", linewidth=1, linestyle="--")
-        axes.set_xlabel(f"Score (higher means {one.higher_means.replace('-', ' ')})")
+        if one.threshold is not None:
+            axes.axvline(one.threshold, color="#1b2430", linewidth=1, linestyle="--")
+        direction = f"higher means {one.higher_means.replace('-', ' ')}"
+        axes.set_xlabel(f"1 − its own score, in which {direction}" if one.turned else f"Score ({direction})")
         axes.set_ylabel("Share of the class (%)")
     return drawn.uri

@@ -24,6 +24,7 @@ SENSITIVE = 0.10
 """The share of flipped verdicts above which a detector is said to rest on compression."""
 DIVERGENT = 0.15
 """The least difference in rejection that makes a batch unfit, if chance does not explain it either."""
+FAILED = "it failed when it was asked again"
 _AT_ONCE = 32
 
 
@@ -66,12 +67,16 @@ class Examiner:
         )
 
     def fitness(self, samples: Sequence[Item], generated: Rate, legend: bool) -> Fitness:
-        """`samples` are genuine. One with no answer is rejected. `legend`: the evaluated images bear one."""
+        """`samples` are genuine. `legend`: the evaluated images bear one. Only answered samples count."""
         chosen = [samples[row] for row in self._drawn(np.arange(len(samples)), self.options.check_images)]
         people = Column.of(str(item.columns.get("subject", item.file_name)) for item in chosen).codes
+        scores = [self._scores(map(probe_of, chosen))]
+        scores.append(self._scores(with_legends(probe_of(item), item.notes()) for item in chosen))
+        if any(np.isnan(one).all() for one in scores):
+            raise SpecimenError(f"{self.detector.name} answered none of the samples")
         plain, marked = (
-            self._resampler(people).share(np.arange(len(chosen)), ~(self._scores(probes) < self.threshold))
-            for probes in (map(probe_of, chosen), (with_legends(probe_of(i), i.notes()) for i in chosen))
+            self._resampler(people).share(np.flatnonzero(~np.isnan(one)), one >= self.threshold)
+            for one in scores
         )
         legend_matters = legend and _diverge(plain, marked)
         return Fitness(
@@ -125,7 +130,7 @@ def local_detector(judged: Judged, library: Library) -> Detector | str:
     return "it is a remote detector, and was not named to be sent images" if detector.remote else detector
 
 
-def threshold_for(detector: Detector, judged: Judged) -> float:
+def threshold_for(detector: Detector, judged: Judged) -> float | None:
     """The evaluation's threshold, unless the file may be on another scale than the detector's new scores."""
     ours = judged.answers.meta is not None or judged.performance.name == detector.name
     same_way = judged.answers.higher_means == "attack" and not judged.answers.verdict_only

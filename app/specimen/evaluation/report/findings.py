@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from specimen.core.pages import percent
 from specimen.evaluation.options import Limited
-from specimen.evaluation.results import NAMES, Data, Finding, Performance
+from specimen.evaluation.report.checks import FAILED
+from specimen.evaluation.results import NAMES, Data, Finding, Performance, Rates
 from specimen.evaluation.scores.columns import counted
 from specimen.evaluation.statistics.metrics import APCER_LIMITS
 
@@ -15,21 +16,32 @@ _LEVELS = ("stop", "caution", "note")
 
 
 def findings_of(detectors: Sequence[Performance], data: Data) -> list[Finding]:
-    """The gravest first. A `stop` withholds the ranking."""
-    found = [*_of_guides(detectors, data), *_of_data(detectors[0], data)]
+    """The gravest first. A `stop` takes its detector out of the ranking, or all if it names none."""
+    found = [*_of_guides(detectors, data), *_of_data(detectors, data)]
     for one in detectors:
-        for finding in (*_of_fitness(one, data), *_of_scores(one), *_of_gaps(one)):
+        own = [*_of_fitness(one, data), *_of_training(one, data), *_of_scores(one), *_of_gaps(one)]
+        for finding in [_of_silence(one)] if one.silent else own:
             found.append(finding.model_copy(update={"detector": one.name}))
     return sorted(found, key=lambda finding: _LEVELS.index(finding.level))
 
 
 def failures_of(detectors: Sequence[Performance], limits: dict[Limited, float]) -> list[str]:
-    return [
-        f"{one.name}: {NAMES[metric]} is {percent(getattr(one, metric))}, over the limit of {percent(limit)}."
-        for one in detectors
-        for metric, limit in limits.items()
-        if getattr(one, metric) > limit + 1e-12
-    ]
+    """On the rates as deployed. A limit that cannot be checked is not met."""
+    if all(one.silent for one in detectors):
+        return [f"{one.name} gave too few scores to be judged." for one in detectors]
+    failures = []
+    for one in detectors:
+        for metric, limit in limits.items():
+            rate = getattr(one.deployed if metric in Rates.model_fields else one, metric)
+            if rate is None or one.silent:
+                failures.append(f"{one.name}: {NAMES[metric]} has a limit, but these scores do not give it.")
+            elif rate > limit + 1e-12:
+                how = " as deployed" if one.non_response and metric in Rates.model_fields else ""
+                failures.append(
+                    f"{one.name}: {NAMES[metric]} is {percent(rate)}{how}, "
+                    f"over the limit of {percent(limit)}."
+                )
+    return failures
 
 
 def _of_guides(detectors: Sequence[Performance], data: Data) -> Iterator[Finding]:
@@ -47,7 +59,12 @@ def _of_guides(detectors: Sequence[Performance], data: Data) -> Iterator[Finding
         yield Finding(level="note", code="profile", text=text)
 
 
-def _of_data(first: Performance, data: Data) -> Iterator[Finding]:
+def _of_data(detectors: Sequence[Performance], data: Data) -> Iterator[Finding]:
+    first = min(detectors, key=lambda one: one.non_response)
+    if not (data.attacks and data.bona_fide):
+        only, rate = ("attacks", "APCER") if data.attacks else ("bona fides", "BPCER")
+        text = f"The set holds only {only}, so it gives {rate} and nothing that needs both classes."
+        yield Finding(level="note", code="one-class", text=text)
     if first.too_small:
         name, kind = min(first.kinds.items(), key=lambda item: item[1].people)
         needed = [str(round(1 / APCER_LIMITS[point])) for point in first.too_small]
@@ -57,7 +74,7 @@ def _of_data(first: Performance, data: Data) -> Iterator[Finding]:
             f"{kind.people}."
         )
         yield Finding(level="caution", code="too-small", text=text)
-    if data.bona_fide < _FEW_BONA_FIDES:
+    if 0 < data.bona_fide < _FEW_BONA_FIDES:
         text = (
             f"With {counted(data.bona_fide, 'bona fide image')}, each one moves BPCER by "
             f"{percent(1 / data.bona_fide)}. Read the intervals, not the figures."
@@ -84,7 +101,7 @@ def _of_fitness(one: Performance, data: Data) -> Iterator[Finding]:
             f"{cause or 'It treats them unlike real documents, perhaps for their issuer, face or capture'}."
         )
         yield Finding(level="stop", code="unfit", text=text)
-    elif one.bpcer >= NEARLY_ALL and not one.inverted:
+    elif (one.bpcer or 0) >= NEARLY_ALL and not one.inverted:
         cause = "A detector may reject every generated card for its legend, issuer or face; or the"
         text = (
             f"{unfit} as it is set: it rejects {percent(one.bpcer)} of the bona fides. "
@@ -100,21 +117,49 @@ def _of_fitness(one: Performance, data: Data) -> Iterator[Finding]:
         yield Finding(level="caution", code="compression", text=text)
 
 
+def _of_silence(one: Performance) -> Finding:
+    what = "image" if one.non_response == 1 else "attack" if one.apnrr == 1 else "bona fide image"
+    text = (
+        f"{one.name} gave no score for any {what} ({causes_of(one)}), so it cannot be judged. "
+        "Check that it is running and takes these images, and score them again."
+    )
+    return Finding(level="stop", code="no-scores", text=text)
+
+
+def causes_of(one: Performance) -> str:
+    return ", ".join(f"{cause}: {count:,}" for cause, count in one.non_responses.causes.items())
+
+
+def _of_training(one: Performance, data: Data) -> Iterator[Finding]:
+    if (seen := one.trained_on) and (seen.images or seen.people):
+        which = "" if seen.images else "the people in "
+        text = (
+            f"{one.name} was trained on {which}{seen.images or seen.people:,} of these {data.images:,} "
+            "images, so its figures are better than it will do on new ones. Score images that it has not met."
+        )
+        yield Finding(level="caution", code="trained-on", text=text)
+
+
 def _of_scores(one: Performance) -> Iterator[Finding]:
     if one.inverted:
         other = "bona-fide" if one.higher_means == "attack" else "attack"
+        remedy = "add the detector again" if one.turned else "evaluate"
         text = (
             f"The scores of {one.name} look inverted: it is right less often than chance. They were read as "
-            f"higher meaning {one.higher_means}; if that is wrong, evaluate with --higher-means {other}."
+            f"higher meaning {one.higher_means}; if that is wrong, {remedy} with --higher-means {other}."
         )
         yield Finding(level="stop", code="inverted", text=text)
     if one.non_response:
-        silent = one.non_responses
+        shares = {"bona fides": one.bpnrr, "attacks": one.apnrr}
+        lacking = [f"{percent(rate)} of the {name}" for name, rate in shares.items() if rate]
         text = (
-            f"{one.name} gave no score for {percent(silent.bona_fide.rate)} of the bona fides and "
-            f"{percent(silent.attack.rate)} of the attacks. Each such image counts as wrong."
+            f"{one.name} gave no score for {_listed(lacking)} ({causes_of(one)}). The standard's figures "
+            "leave these images out. Rankings, limits and slices count each as a rejection, as in use."
         )
         yield Finding(level="caution", code="non-responses", text=text)
+    if one.unchecked == FAILED:
+        text = f"The checks of {one.name} are incomplete: {FAILED}."
+        yield Finding(level="caution", code="check-failed", text=text)
     if one.threshold_source == "equal-error":
         text = (
             f"{one.name} came with no threshold, so it is judged where its error rates are most nearly equal "

@@ -12,7 +12,6 @@ from specimen.detectors import Detector, probe_of
 from specimen.detectors.transforms import decode
 from specimen.evaluation.results import Mistake
 from specimen.evaluation.scores.truth import Truth
-from specimen.evaluation.statistics.metrics import wrong
 from specimen.evaluation.statistics.performance import Judged
 
 SHOWN = 4
@@ -31,7 +30,7 @@ def worst_errors(judged: Judged, truth: Truth) -> list[Mistake]:
     """The bona fides that looked most like attacks, then the attacks that looked least like one."""
     assert truth.names
     scores, given = judged.answers.scores, judged.answers.as_given
-    erred = wrong(scores, truth.attack, judged.threshold) & ~np.isnan(scores)
+    erred = judged.wrong & ~np.isnan(scores)
     worst: list[int] = []
     for members, sign in ((~truth.attack, -1), (truth.attack, 1)):
         rows = np.flatnonzero(erred & members)

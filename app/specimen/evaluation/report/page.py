@@ -7,7 +7,7 @@ from specimen.datasets import Item
 from specimen.detectors import Detector
 from specimen.evaluation.report.charts import det_chart, histogram_chart
 from specimen.evaluation.report.mistakes import Picture, picture_of
-from specimen.evaluation.results import NAMES, Evaluation, Performance
+from specimen.evaluation.results import NAMES, Curve, Evaluation, Performance
 
 _MAPS_WITHOUT_ERRORS = 4
 
@@ -19,27 +19,36 @@ def report_page(evaluation: Evaluation, generated: Sequence[Item], at_hand: Mapp
     sections = [
         {
             "result": one,
-            "det": det_chart(
-                [kind.det for kind in one.kinds.values()],
-                [(kind.apcer.rate, one.bpcer) for kind in one.kinds.values()],
-                images,
+            "det": _det(
+                {name: (kind.det, kind.apcer.rate, one.bpcer) for name, kind in one.kinds.items()}, images
             ),
             "histogram": histogram_chart(one),
             "pictures": _pictures(one, named, at_hand.get(one.name)),
         }
         for one in detectors
     ]
-    curves, points = [one.det for one in detectors], [(one.apcer, one.bpcer) for one in detectors]
+    compared = {one.name: (one.det, one.apcer, one.bpcer) for one in detectors}
     return render_page(
         "specimen.evaluation.report",
         "report.html",
         evaluation=evaluation,
         data=evaluation.data,
         sections=sections,
-        det=det_chart(curves, points, images) if len(detectors) > 1 else None,
+        det=_det(compared, images) if len(detectors) > 1 else None,
         names=NAMES,
         palette=PALETTE,
     )
+
+
+def _det(
+    curves: Mapping[str, tuple[Curve | None, float | None, float | None]], images: int
+) -> dict[str, object] | None:
+    """The chart of those that have a curve, and their names."""
+    drawn = {name: (det, (apcer or 0, bpcer or 0)) for name, (det, apcer, bpcer) in curves.items() if det}
+    if not drawn:
+        return None
+    lines, points = zip(*drawn.values(), strict=True)
+    return {"image": det_chart(lines, points, images), "names": list(drawn)}
 
 
 def _pictures(one: Performance, named: Mapping[str, Item], detector: Detector | None) -> dict[str, Picture]:

@@ -15,6 +15,7 @@ from specimen.core.stored import check_format
 from specimen.datasets.labels import class_named, truth_of
 from specimen.detectors.scores_file import meta_path
 from specimen.evaluation.options import MAX_DETECTORS, Direction
+from specimen.evaluation.scores import non_responses
 from specimen.evaluation.scores.columns import Column, Sheet, read_sheet
 from specimen.evaluation.scores.truth import HEADERS, NOTHING
 
@@ -23,8 +24,7 @@ _OTHER_SCORES = (
     *("bona_fide_score", "genuine_score", "liveness_score", "liveness"),
     *("probability", "confidence", "prediction", "verdict", "decision", "result"),
 )
-ANSWER_COLUMNS = (*_ATTACK_SCORES, *_OTHER_SCORES, "detector", "status", "threshold")
-_FAILED = re.compile(r"none|.*(error|failed|failure|time.?out|timed.out|unreadable|answer).*|[45]\d\d", re.I)
+ANSWER_COLUMNS = (*_ATTACK_SCORES, *_OTHER_SCORES, *non_responses.STATUS_COLUMNS, "detector", "threshold")
 _VERDICTS = dict.fromkeys(("accept", "accepted", "approve", "approved", "pass", "passed"), 0.0)
 _VERDICTS |= dict.fromkeys(("reject", "rejected", "decline", "declined", "fail"), 1.0)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -44,6 +44,10 @@ class Meta(BaseModel):
     detector: str
     verdict_only: bool = False
     profile: _Profile | None = None
+    higher_means: Direction | None = None
+    trained_on: dict[str, int] | None = None
+    """For each split, how many of its images the detector was trained on."""
+    trained_on_people: dict[str, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class Answers:
     name: str
     scores: Array
     statuses: Column
+    """Why an image has no score."""
     higher_means: Direction
     own_threshold: float | None
     verdict_only: bool
@@ -70,6 +75,11 @@ class Answers:
 
     def outward(self, threshold: float) -> float:
         return threshold if self.higher_means == "attack" else 0 - math.nextafter(threshold, -math.inf)
+
+    @property
+    def turned(self) -> bool:
+        """The detector's own scores are higher for bona fide, and `specimen score` wrote 1 less each."""
+        return self.meta is not None and self.meta.higher_means == "bona-fide"
 
     @property
     def as_given(self) -> Array:
@@ -99,8 +109,12 @@ def _answers(sheet: Sheet, name: str, higher_means: Direction | None, meta: Meta
     if header is None:
         raise InputError(f"{sheet.name} has no column of scores; call it score, or verdict if it holds words")
     column = sheet.columns[header]
+    if meta and meta.higher_means == "bona-fide":
+        higher_means = "attack"  # the scores were turned when they were written
     worded = len(column.values) < 50 and any(_verdict(text) is not None for text in column.values)
     if worded:
+        if non_responses.failed_is_a_verdict(column):
+            column = column.mapped(lambda text: "fail" if text.lower() == "failed" else text)
         unknown = column.where(lambda text: _verdict(text) is None and not _is_gap(text))
         sheet.refuse(unknown, header, "is not a verdict; write attack or bona_fide, or leave it empty")
         scores, higher_means = np.array([*map(_verdict, column.values)], float)[column.codes], "attack"
@@ -111,12 +125,18 @@ def _answers(sheet: Sheet, name: str, higher_means: Direction | None, meta: Meta
                 "give --higher-means attack or --higher-means bona-fide"
             )
         scores = _numbers(sheet, header)
-    statuses = sheet.columns.get("status", Column([""], np.zeros(len(scores), int)))
-    scores[statuses.where(lambda text: _FAILED.fullmatch(text[:200]))] = np.nan
+    statuses = non_responses.causes_of(sheet)
+    scores[statuses.where(bool)] = np.nan
+    if (coded := non_responses.sentinels(scores)).any():
+        codes, places = np.unique(np.where(coded, scores, 0), return_inverse=True)
+        statuses = non_responses.with_causes(statuses, coded, Column([f"code {c:g}" for c in codes], places))
+        scores[coded] = np.nan
+    if status := sheet.columns.get("status"):
+        said = np.isnan(scores) & status.where(lambda text: text.lower() != "ok")
+        statuses = non_responses.with_causes(statuses, said, status)
     given = scores[~np.isnan(scores)]
-    rest = given[given != -1]
-    if len(rest) < len(given) and ((rest > 0) & (rest < 1)).any() and rest.min() >= 0:
-        sheet.refuse(scores == -1, header, "looks like a code for no answer; leave the cell empty")
+    if np.isin(given, (-1, 0, 1)).all() and len(np.unique(given)) == 3:
+        sheet.refuse(scores == -1, header, "could be a code for no answer; leave it empty, or write verdicts")
     answers = Answers(
         name,
         -scores if higher_means == "bona-fide" else scores,
@@ -127,6 +147,9 @@ def _answers(sheet: Sheet, name: str, higher_means: Direction | None, meta: Meta
         meta,
     )
     own = None if worded else _own_threshold(sheet)
+    if meta and meta.higher_means is None and ((given < 0) | (given > 1)).any():
+        # Release 0.1.0 wrote 0.5 where nobody had chosen a threshold, whatever the scale.
+        own = None if own is None or math.isclose(own, 0.5) else own
     return answers if own is None else replace(answers, own_threshold=answers.inward(own))
 
 
@@ -166,7 +189,7 @@ def _number(text: str) -> float:
 
 
 def _is_gap(text: str) -> bool:
-    return bool(NOTHING.fullmatch(text) or _FAILED.fullmatch(text[:200]))
+    return bool(NOTHING.fullmatch(text) or non_responses.says_failure(text))
 
 
 def _verdict(text: str) -> float | None:

@@ -12,10 +12,23 @@ from specimen.batch.folder import CHECKSUMS
 from specimen.capture.views import VIEWS
 from specimen.core.errors import InputError
 from specimen.datasets import Dataset, Item, read_dataset
+from specimen.evaluation.results import TrainedOn
 from specimen.evaluation.scores.answers import Answers
 from specimen.evaluation.scores.truth import Truth
 
 _ILLUSTRATED = re.compile(r"[fmx]-\d+-[a-z-]+-[0-9a-f]{10}")
+
+
+def trained_on(answers: Answers, split: str | None) -> TrainedOn | None:
+    """Of the images that are reported on; None where it is not known."""
+
+    def reported(counts: dict[str, int]) -> int:
+        return sum(count for name, count in counts.items() if split in (None, name.lower()))
+
+    if not (meta := answers.meta) or meta.trained_on is None:
+        return None
+    people = meta.trained_on_people
+    return TrainedOn(images=reported(meta.trained_on), people=None if people is None else reported(people))
 
 
 class Provenance:

@@ -1,8 +1,9 @@
 """Error rates by ISO/IEC 30107-3, exact where scores tie.
 
 A higher score means attack, and a score at or above the threshold is called an attack. NaN is a non-response,
-and is wrong at every threshold. `attack` is a boolean for each score; `kinds` names each attack's kind, in
-text or in numbers, and without it all attacks are of one kind.
+and is a rejection at every threshold, as in use; for the standard's own figures, leave those images out.
+`attack` is a boolean for each score; `kinds` names each attack's kind, in text or in numbers, and without it
+all attacks are of one kind.
 """
 
 from dataclasses import dataclass
@@ -106,7 +107,7 @@ class Ladder:
 
 def accepted(counts: Array) -> Array:
     """Attacks let through at each level and above the last, from counts that end with the non-responses."""
-    return np.roll(counts, 1, axis=-1).cumsum(axis=-1)
+    return np.pad(counts[..., :-1].cumsum(axis=-1), [(0, 0)] * (counts.ndim - 1) + [(1, 0)])
 
 
 def rejected(counts: Array) -> Array:
@@ -115,8 +116,8 @@ def rejected(counts: Array) -> Array:
 
 
 def wrong(scores: Array, attack: Array, threshold: float) -> Array:
-    """Whether each image gets the wrong verdict, or none."""
-    return ~np.where(attack, scores >= threshold, scores < threshold)
+    """Whether each image gets the wrong verdict."""
+    return (scores < threshold) == attack
 
 
 def av_rank(errors: dict[str, Array]) -> Array:
