@@ -8,6 +8,7 @@ from scipy import stats
 
 from specimen import InputError
 from specimen.evaluation import evaluate
+from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.significance import holm, p_each_higher, p_higher
 
 
@@ -50,6 +51,12 @@ def test_a_large_set_has_the_interval_of_a_plain_bootstrap(sheet):
     assert found.intervals["eer"][0] < eer < found.intervals["eer"][1]
     assert width(found.intervals["eer"]) == pytest.approx(3.92 * (eer * (1 - eer) / 20_000) ** 0.5, rel=0.2)
     assert len(found.detectors[0].det.apcer) < 400
+
+
+def test_the_interval_of_a_mean_rests_on_people():
+    values = np.random.default_rng(0).normal(size=400)
+    found = Resampler(np.repeat(np.arange(400), 5), 4000, 0).mean(np.repeat(values, 5))
+    assert found == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(), abs=0.01)
 
 
 @given(st.lists(st.integers(0, 40), min_size=4, max_size=4))

@@ -8,9 +8,10 @@ from scipy.stats import binomtest
 
 from specimen.core.geometry import Array
 from specimen.detectors import Detector
+from specimen.evaluation.results import Interval
+from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.tuning.judge import Pair
 
-Interval = tuple[float, float]
 _RESAMPLINGS = 2000
 
 
@@ -94,8 +95,5 @@ def _over_people(values: Sequence[tuple[str, float]]) -> Interval | None:
     people, whose = np.unique([person for person, _ in values], return_inverse=True)
     if len(people) < 3:
         return None
-    sums, counts = np.bincount(whose, [value for _, value in values]), np.bincount(whose)
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(people), size=len(people)) for _ in range(_RESAMPLINGS))
-    low, high = np.percentile([sums[drawn].sum() / counts[drawn].sum() for drawn in draws], (2.5, 97.5))
-    return round(float(low), 4), round(float(high), 4)
+    low, high = Resampler(whose, _RESAMPLINGS, seed=0).mean(np.array([value for _, value in values]))
+    return round(low, 4), round(high, 4)

@@ -87,6 +87,12 @@ class Resampler:
     def share(self, chosen: Array, marked: Array) -> Rate:
         return self.rates(chosen, marked).rate(int(marked[chosen].sum()), len(chosen))
 
+    def mean(self, values: Array) -> Interval:
+        """Of a quantity that each image has, and that is no rate."""
+        sums, counts = np.bincount(self._groups, values), np.bincount(self._groups)
+        low, high = np.quantile((self._weights @ sums) / (self._weights @ counts), (TAIL, 1 - TAIL))
+        return float(low), float(high)
+
     def curves(self, ladder: Ladder, exact: Curve, bona_fides: Array, attacks: Array) -> "Curves":
         edges = _edges(exact, len(ladder.levels))
         bins = np.repeat(np.arange(len(edges)), np.diff(edges, append=len(ladder.levels) + 1))
