@@ -15,6 +15,7 @@ from specimen.core.images import open_image
 from specimen.detectors.interface import Probe
 from specimen.detectors.record import Interpolation, Preprocessing
 from specimen.scenes.card import find_card
+from specimen.scenes.quads import own_size
 
 MAP_SIDE = 256
 _END_OF_JPEG = b"\xff\xd9"
@@ -64,7 +65,7 @@ def transform(pixels: Array, steps: Preprocessing, corners: Array | None = None)
         pixels = images.decode(images.encode_jpeg(pixels, steps.resave_quality))
     if not np.array_equal(corners, frame(pixels).quad):
         # The other filters average, so they start from the document at its own resolution.
-        size = steps.size if steps.interpolation == "opencv-linear" else _own_size(corners)
+        size = steps.size if steps.interpolation == "opencv-linear" else own_size(corners)
         pixels = warp(pixels, between(corners, Box(0, 0, *size).quad), Box(0, 0, *size))
     pixels = _resized(pixels, steps.size, steps.interpolation)
     if steps.mask:
@@ -89,11 +90,6 @@ def _header(data: bytes) -> Image.Image | None:
         return open_image(io.BytesIO(data))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
-
-
-def _own_size(corners: Array) -> tuple[int, int]:
-    sides = np.linalg.norm(corners - np.roll(corners, -1, axis=0), axis=1).clip(1, 4096)
-    return round(float(sides[::2].mean())), round(float(sides[1::2].mean()))
 
 
 def _kept(steps: Preprocessing) -> Box:

@@ -12,7 +12,7 @@ from specimen.core.images import read_rgb
 from specimen.core.pixels import grey, resized
 from specimen.datasets import Item
 from specimen.render.legend import print_legend
-from specimen.scenes.quads import side_lengths
+from specimen.scenes.quads import own_size
 from specimen.template.legend import LONG_TEXT
 
 _TILE, _PLAIN, _LEAST_LIKENESS, _LEAST_TILES = 48, 4, 0.6, 0.8
@@ -23,8 +23,7 @@ def card_of(item: Item) -> Array:
     pixels, quad = read_rgb(item.path), item.notes().document_quad
     if quad is None or np.allclose(quad, frame(pixels).quad):
         return pixels
-    across, down = np.clip(side_lengths(quad).reshape(2, 2).mean(axis=0), 16, 4096)
-    return rectify_quad(pixels, quad, (round(across), round(down)))
+    return rectify_quad(pixels, quad, own_size(quad, 16))
 
 
 def partners(

@@ -43,3 +43,9 @@ def ordered(quad: Array, size: Size, *, keep_start: bool = False) -> Array:
 
 def side_lengths(quads: Array) -> Array:
     return np.linalg.norm(np.roll(quads, -1, axis=-2) - quads, axis=-1)
+
+
+def own_size(quad: Array, least: int = 1, most: int = 4096) -> Size:
+    """The size at which a quad is rectified without loss or gain of resolution."""
+    across, down = side_lengths(quad).clip(least, most).reshape(2, 2).mean(axis=0).tolist()
+    return round(across), round(down)

@@ -13,6 +13,7 @@ from specimen.datasets import Notes
 from specimen.detectors import Probe
 from specimen.detectors.transforms import decode
 from specimen.render.legend import print_legend
+from specimen.scenes.quads import own_size
 from specimen.template.legend import LONG_TEXT, MIN_PORTRAIT_WIDTH, SHORT_TEXT, long_box, short_box
 
 _PORTRAITS = ("portrait", "photo", "face")
@@ -47,8 +48,7 @@ def _print_legends(pixels: Array, notes: Notes) -> Array:
     whole = frame(pixels)
     given = notes.document_quad
     quad = given if given is not None and np.shape(given) == (4, 2) else whole.quad
-    sides = np.linalg.norm(quad - np.roll(quad, -1, axis=0), axis=1).clip(_SMALLEST, _LARGEST)
-    card = Box(0, 0, round(sides[::2].mean()), round(sides[1::2].mean()))
+    card = Box(0, 0, *own_size(quad, _SMALLEST, _LARGEST))
     layer, cover = np.zeros((card.height, card.width, 3), np.uint8), np.zeros(card.size[::-1], np.float32)
     plates = {LONG_TEXT: long_box(card.size, None)}
     faces = [region for name in _PORTRAITS if (region := notes.fields.get(name))]
