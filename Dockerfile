@@ -23,7 +23,7 @@ CMD ["serve", "--host", "0.0.0.0"]
 FROM cpu AS cuda
 USER root
 RUN --mount=from=wheel,source=/wheel,target=/wheel \
-    pip install --no-cache-dir "$(echo /wheel/*.whl)[cluster,ml]"
+    pip install --no-cache-dir "$(echo /wheel/*.whl)[cluster,cuda]"
 ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001
 CMD ["worker", "--queue", "gpu"]

@@ -2,7 +2,8 @@
 
     python -m benchmarks.scoring [ARCH...] [--images N] [--rounds N]
 
-Needs the ml extra. Scoring reads, decodes and resizes each file and writes scores.csv. The bare model is
+Needs the ml extra, and no download: weights are random.
+Scoring reads, decodes and resizes each file and writes scores.csv. The bare model is
 timm's in its fastest plain form: channels last, inference mode, one tensor ready on the device.
 """
 
@@ -10,6 +11,7 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -17,6 +19,7 @@ import timm
 import torch
 
 import specimen
+from specimen.compute.device import check_device
 from specimen.core.library import Library
 from specimen.core.process import prepare_process
 from specimen.datasets import Dataset, read_dataset
@@ -25,10 +28,11 @@ from specimen.detectors.nets.detector import TorchDetector
 
 
 def compare(arch: str, data: Dataset, folder: Path, rounds: int, clock: Callable[[], float]) -> str:
-    detector = train(data, TrainingSettings(arch=arch, epochs=1), "timed", Library(folder / "home"))
+    settings = TrainingSettings(arch=arch, pretrained=False, epochs=1, cover=False)
+    detector = train(replace(data, items=data.items[:64]), settings, "timed", Library(folder / "home"))
     assert isinstance(detector, TorchDetector)
     runner, (width, height), size = detector.runner, detector.steps.input_size, detector.batch_size
-    bare = runner.place(timm.create_model(detector.record.arch, pretrained=True, num_classes=2))
+    bare = runner.place(timm.create_model(detector.record.arch, num_classes=2))
     inputs = torch.randn(size, 3, height, width, device=runner.device).to(memory_format=torch.channels_last)
     count = len(data.items)
 
@@ -48,7 +52,7 @@ def compare(arch: str, data: Dataset, folder: Path, rounds: int, clock: Callable
     times = [(timed(forward), timed(score)) for _ in range(rounds + 1)][1:]  # the first round warms up
     bare_ms, scoring_ms = map(median, zip(*times, strict=True))
     share = median(first / second for first, second in times)
-    return f"| {arch} | {width} | {size} | {bare_ms:.1f} | {scoring_ms:.1f} | {share:.0%} |"
+    return f"| {arch} | {width} | {size} | {bare_ms:.2f} | {scoring_ms:.2f} | {share:.0%} |"
 
 
 def main() -> None:
@@ -62,9 +66,9 @@ def main() -> None:
     clock = time.process_time if asked.cpu_time else time.perf_counter
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        specimen.generate(folder / "batch", count=asked.images, attacks={"crop-replace": 0.5}, workers=1)
+        specimen.generate(folder / "batch", count=asked.images, attacks={"crop-replace": 0.5})
         data = read_dataset(folder / "batch")
-        print("GPU" if torch.cuda.is_available() else f"CPU, {torch.get_num_threads()} threads")
+        print(f"{check_device().description}, {torch.get_num_threads()} threads")
         print("| Model | Pixels | Batch | Bare, ms an image | Scoring, ms an image | Share |")
         for arch in asked.arch:
             print(compare(arch, data, folder, asked.rounds, clock), flush=True)

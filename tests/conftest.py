@@ -17,6 +17,7 @@ cv2.setNumThreads(1)
 # For pytest's workers and all that they start: there is one for each core already.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["SPECIMEN_DEVICE"] = "cpu"  # only there do runs repeat to the bit; see the `gpu` fixture
 
 ROOT = Path(__file__).parents[1]
 
@@ -31,6 +32,16 @@ def library(tmp_path, monkeypatch):
     """An empty library, which the command line and the Python API use too."""
     monkeypatch.setenv("SPECIMEN_HOME", str(tmp_path / "home"))
     return Library()
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """Puts the test on a real GPU, or skips it."""
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    monkeypatch.setenv("SPECIMEN_DEVICE", "cuda")
+    return torch.cuda
 
 
 @pytest.fixture(scope="session")

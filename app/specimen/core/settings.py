@@ -16,7 +16,11 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: user_data_path("specimen", appauthor=False))
 
 
-class ServiceSettings(Settings):
+class DeviceSettings(Settings):
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+
+class ServiceSettings(DeviceSettings):
     """docs/operating.md explains each."""
 
     database_url: str | None = Field(None, repr=False)
@@ -37,6 +41,13 @@ class ServiceSettings(Settings):
     drain_seconds: float = Field(25, ge=0)
     sweep_seconds: float = Field(30, gt=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+
+def device_setting() -> str:
+    try:
+        return DeviceSettings().device
+    except ValidationError:
+        raise InputError("SPECIMEN_DEVICE must be auto, cpu or cuda") from None
 
 
 def service_settings() -> ServiceSettings:

@@ -46,6 +46,9 @@ class Detector(Protocol):
 class StreamingDetector(ABC):
     """The base of our own detectors, which work ahead on a stream of any length."""
 
+    device: str | None = None
+    """`cpu` or `cuda`, where the network is run by us."""
+
     def __init__(self, name: str, reference: str, record: Record) -> None:
         self.name = name
         self.reference = reference

@@ -38,6 +38,7 @@ class LocalDetector(StreamingDetector):
         self.steps = record.preprocessing
         self.output = record.output or Output()
         self.gpu = gpu
+        self.device = "cuda" if gpu else "cpu"
         self.batch_size = GPU_BATCH if gpu else CPU_BATCH
 
     @abstractmethod

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from specimen.core.errors import InputError
+from specimen.compute.gpus import visible_gpus
+from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array
 from specimen.core.library import Asset
+from specimen.core.settings import device_setting
 from specimen.detectors.local import LocalDetector
 from specimen.detectors.record import ONNX_FILE, Record
 
@@ -18,8 +20,17 @@ _TYPES = {
     "tensor(double)": np.float64,
     "tensor(uint8)": np.uint8,
 }
-_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+# By default it would time every algorithm for each new batch size, and double its memory at each growth.
+_CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC", "arena_extend_strategy": "kSameAsRequested"}
 _FATAL_ONLY = 4
+
+
+def _providers() -> list[Any]:
+    if _CUDA not in onnxruntime.get_available_providers() or not visible_gpus():
+        return [_CPU]
+    onnxruntime.preload_dlls()  # CUDA's libraries lie in torch's wheels, where the system does not look
+    return [(_CUDA, _CUDA_OPTIONS), _CPU]
 
 
 class OnnxModel:
@@ -30,14 +41,19 @@ class OnnxModel:
         options.log_severity_level = _FATAL_ONLY  # what it would print is in the exception too
         # Spinning threads would hold the cores while the next batch is decoded.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
+        providers = _providers()
         try:
             self._session = onnxruntime.InferenceSession(path, options, providers)
         except Exception as error:  # its errors share no base class
             raise InputError(
                 f"the file is not an ONNX model with its weights inside it: {str(error)[-200:]}"
             ) from error
-        self.gpu = _PROVIDERS[0] in self._session.get_providers()
+        self.gpu = _CUDA in self._session.get_providers()
+        if not self.gpu and device_setting() == "cuda":
+            raise SpecimenError(
+                "SPECIMEN_DEVICE is cuda, but ONNX Runtime cannot use a GPU; it needs one that is visible, "
+                "and the cuda extra in place of ml"
+            )
         inputs = self._session.get_inputs()
         shape = (
             [side if isinstance(side, int) and side > 0 else None for side in inputs[0].shape]

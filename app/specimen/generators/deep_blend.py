@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from specimen.core.errors import SpecimenError
 from specimen.core.geometry import Array
 from specimen.generators.networks import perceived
 from specimen.generators.tensors import as_tensor, one_thread
@@ -43,10 +44,22 @@ def blending_gain(picture: Array, inside: Array) -> Array:
                 "ssim": 1 - _ssim(blended, start),
             }
             optimiser.zero_grad()
-            torch.stack([_WEIGHTS[name] * loss for name, loss in losses.items()]).sum().backward()
+            _backward(torch.stack([_WEIGHTS[name] * loss for name, loss in losses.items()]).sum())
             optimiser.step()
     gain = (1 + change.detach() * mask / (start + 1.1))[0].permute(1, 2, 0).contiguous().numpy()
     return cv2.GaussianBlur(gain.clip(*_GAINS), (0, 0), 1.5)
+
+
+def _backward(loss: Tensor) -> None:
+    try:
+        loss.backward()
+    except RuntimeError as error:
+        if "fork" not in str(error):
+            raise
+        raise SpecimenError(
+            "deep blending cannot run in a process that was forked after a training on a GPU; "
+            'give the DataLoader multiprocessing_context="spawn"'
+        ) from error
 
 
 def _laplacian(images: Tensor) -> Tensor:

@@ -11,9 +11,10 @@ from diffusers import AutoencoderKL, DDPMScheduler, UNet2DModel
 from torch import Tensor, nn
 from torch.nn import functional
 
+from specimen.compute.device import best_device
 from specimen.core.errors import SpecimenError
 from specimen.core.geometry import Array
-from specimen.generators.tensors import as_pixels, as_tensor, best_device
+from specimen.generators.tensors import as_pixels, as_tensor
 
 _LEVELS = 1000
 _NEIGHBOURS, _NEAR = 10, 0.5

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from specimen.compute.device import best_device
 from specimen.core.geometry import Array
 from specimen.generators.objectives import GANS
 from specimen.generators.settings import PAIRED
-from specimen.generators.tensors import as_pixels, as_tensor, best_device
+from specimen.generators.tensors import as_pixels, as_tensor
 
 _ON_SHEET = 3
 

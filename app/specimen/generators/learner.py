@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import save_file
 
 from specimen.compute.checkpoints import run_steps
+from specimen.compute.device import needing_memory, seeded
 from specimen.core.errors import SpecimenError
 from specimen.core.geometry import Array
 from specimen.core.randomness import derive, shuffled, stream
@@ -31,9 +32,8 @@ class Learner(Protocol):
     def weights(self) -> dict[str, torch.Tensor]: ...
 
 
-def seeded(make: Callable[[], Learner], seed: int) -> Learner:
-    with torch.random.fork_rng():
-        torch.manual_seed(derive(seed, "weights"))
+def started(make: Callable[[], Learner], seed: int) -> Learner:
+    with needing_memory("the generator"), seeded(seed):
         return make()
 
 
@@ -52,15 +52,13 @@ def train(learner: Learner, settings: Any, checkpoint: Path, on_step: Callable[[
                 shuffled(at, learner.examples, derive(settings.seed, "order", epoch)) for epoch, at in places
             ]
             torch.manual_seed(derive(settings.seed, "step", done))
-            try:
-                loss = learner.step(np.array(chosen), done / steps, stream(settings.seed, "crops", done))
-            except torch.OutOfMemoryError as error:
-                raise SpecimenError("the GPU has no room for a step; lower the batch size") from error
+            loss = learner.step(np.array(chosen), done / steps, stream(settings.seed, "crops", done))
             if not math.isfinite(loss):
                 raise SpecimenError(f"the training diverged at step {done}; lower the learning rate")
             yield
 
-    run_steps(steps_from, learner.parts, checkpoint, on_step)
+    with needing_memory("a training step", "lower the batch size"):
+        run_steps(steps_from, learner.parts, checkpoint, on_step)
 
 
 def save_weights(learner: Learner, path: Path) -> None:

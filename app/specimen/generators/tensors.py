@@ -9,10 +9,6 @@ import torch
 from specimen.core.geometry import Array
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def as_tensor(pixels: Array, device: torch.device | None = None) -> torch.Tensor:
     """One image, or a stack of them."""
     stack = torch.tensor(np.asarray(pixels).reshape(-1, *pixels.shape[-3:]), device=device)

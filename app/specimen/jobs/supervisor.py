@@ -8,10 +8,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Self
 
+from specimen.compute.gpus import visible_gpus
 from specimen.core.errors import SpecimenError
 from specimen.core.process import cores
 from specimen.jobs.logs import about, log
@@ -30,12 +32,19 @@ def lanes_for(queue: str, workers: int | None) -> list[Lane]:
     if queue == "cpu":
         return ["cpu"] * (workers or cores())
     both: list[Lane] = ["gpu", "gpu-long"]
-    return both * (workers or 1)
+    return both * (workers or len(visible_gpus()) or 1)
+
+
+def gpus_for(lanes: Sequence[Lane]) -> list[str | None]:
+    """The GPU of each process: the processes of a lane take them in turn."""
+    turns = {lane: cycle(visible_gpus()) for lane in set(lanes) - {"cpu"}}
+    return [next(turns[lane], None) if lane in turns else None for lane in lanes]
 
 
 @dataclass
 class _Child:
     lane: Lane
+    gpu: str | None
     process: BaseProcess
     pipe: Connection
     started: float = field(default_factory=time.monotonic)
@@ -63,7 +72,7 @@ class Supervisor:
         self._deadline = 0.0
 
     def __enter__(self) -> Self:
-        self._children = [self._start(lane) for lane in self._lanes]
+        self._children = list(map(self._start, self._lanes, gpus_for(self._lanes)))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -97,15 +106,15 @@ class Supervisor:
                     continue
                 dead = child.process
                 log.warning("replacing a worker", extra=about(worker=dead.name, status=dead.exitcode))
-                self._children[place] = self._start(child.lane)
+                self._children[place] = self._start(child.lane, child.gpu)
             self._store.workers.forget(dead.name)
 
-    def _start(self, lane: Lane) -> _Child:
+    def _start(self, lane: Lane, gpu: str | None) -> _Child:
         id = f"{lane}-{secrets.token_hex(6)}"
         ours, theirs = self._context.Pipe(duplex=False)
-        arguments = self._store.settings, lane, id, theirs
+        arguments = self._store.settings, lane, gpu, id, theirs
         process = self._context.Process(target=run_worker, args=arguments, name=id)
         with theirs:
             process.start()
         log.info("started a worker", extra=about(worker=id, pid=process.pid))
-        return _Child(lane, process, ours)
+        return _Child(lane, gpu, process, ours)

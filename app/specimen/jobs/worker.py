@@ -4,11 +4,15 @@ import os
 import signal
 import threading
 import time
+from dataclasses import asdict
+from importlib.util import find_spec
+from logging import INFO, WARNING
 from multiprocessing.connection import Connection
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from specimen.batch.interface import images_of
+from specimen.compute.gpus import release_memory, use_gpu
 from specimen.core.errors import SpecimenError
 from specimen.core.library import LOCAL_OWNER
 from specimen.core.process import end_with_parent, prepare_process
@@ -32,7 +36,7 @@ def warm_up(store: Store) -> None:
     next(images_of(make_plan(Request(count=1, fonts=[], textures=[]), store.library(LOCAL_OWNER))))
 
 
-def run_worker(settings: ServiceSettings, lane: Lane, id: str, ready: Connection) -> None:
+def run_worker(settings: ServiceSettings, lane: Lane, gpu: str | None, id: str, ready: Connection) -> None:
     """The body of a supervised process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor passes it on as SIGTERM
     prepare_process()
@@ -40,12 +44,27 @@ def run_worker(settings: ServiceSettings, lane: Lane, id: str, ready: Connection
         os.nice(5)
     end_with_parent()
     set_up_logs(settings.log_level, worker=id)
+    use_gpu(gpu)
     try:
+        if lane != "cpu" and (gpu or settings.device == "cuda"):
+            _check_gpu(required=settings.device == "cuda")
         _Worker(Store(settings), lane, id).run(ready)
     except Exception:
         log.exception("the worker cannot go on")
         os._exit(1)
     os._exit(0)  # DBOS's threads would hold up a normal exit
+
+
+def _check_gpu(*, required: bool) -> None:
+    """A card or a driver that torch cannot use is named now, not in the middle of someone's job."""
+    if find_spec("torch"):
+        from specimen.compute.device import check_device
+
+        check = check_device()
+        release_memory()
+        log.log(WARNING if check.problem else INFO, "checked the device", extra=about(**asdict(check)))
+        if check.problem and required:
+            raise SpecimenError(check.problem)
 
 
 class _Worker:
@@ -101,6 +120,7 @@ class _Worker:
             try:
                 step(id, attempt, shard)
             finally:
+                release_memory()
                 self._busy.clear()
                 self._free.set()
 

@@ -120,7 +120,7 @@ class _Cards:
 
     def gan(self, dataset: Dataset) -> tuple["Learner", dict[str, Any]]:
         from specimen.generators.gan_step import GanLearner
-        from specimen.generators.learner import seeded
+        from specimen.generators.learner import started
 
         settings, items, dropped = self._settings, _to_learn_from(dataset.labelled()), 0
         bona_fide, attacks = [i for i in items if i.label == "bona_fide"], attacks_of(items, settings.attack)
@@ -144,11 +144,11 @@ class _Cards:
                     else "no subject is in both classes"
                 )
                 raise InputError(f"{why}; cyclegan and cut need no pairs")
-        return seeded(lambda: GanLearner(settings, sources, targets), settings.seed), {"dropped": dropped}
+        return started(lambda: GanLearner(settings, sources, targets), settings.seed), {"dropped": dropped}
 
     def diffusion(self, dataset: Dataset, vae_name: str) -> tuple["Learner", dict[str, Any]]:
         from specimen.generators.diffusion import DiffusionLearner, load_vae
-        from specimen.generators.learner import seeded
+        from specimen.generators.learner import started
 
         items = [item for item in _to_learn_from(dataset) if item.label != "attack"]
         if len(items) < _LEAST_CARDS:
@@ -161,7 +161,7 @@ class _Cards:
         paths, vae = [self._kept(resized(card_of(item), size)) for item in items], load_vae(vae_name)
         self.digest.update(vae_name.encode())
         config = {key: value for key, value in vae.config.items() if not key.startswith("_")}
-        learner = seeded(
+        learner = started(
             lambda: DiffusionLearner(self._settings, paths, vae, self._tick), self._settings.seed
         )
         return learner, {"private": private, "design": None if private else designs.pop(), "vae": config}

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from specimen.compute.device import needing_memory
 from specimen.core.geometry import Array
 from specimen.core.library import Asset
 from specimen.detectors.local import LocalDetector
@@ -26,7 +27,8 @@ class TorchDetector(LocalDetector):
         state = backbones.read_weights(asset.folder / WEIGHTS_FILE) if state is None else state
         self.network = self.runner.place(self._built(state)).requires_grad_(False)
         width, height = self.steps.input_size
-        fold_norms(self.network, self.runner.inputs(np.zeros((1, height, width, 3), np.uint8)))
+        with needing_memory("the network"):
+            fold_norms(self.network, self.runner.inputs(np.zeros((1, height, width, 3), np.uint8)))
 
     def _built(self, state: backbones.State) -> torch.nn.Module:
         arch, head, size = self.record.arch, self.record.head, self.steps.input_size

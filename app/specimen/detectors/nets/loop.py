@@ -68,7 +68,7 @@ class TrainingLoop:
         self.steps = settings.epochs * self._steps_per_epoch
         self._refining = settings.arch == FEATURE_REFINEMENT
         kind = torch.optim.Adam if self._refining else torch.optim.AdamW
-        self._optimiser = kind(model.parameters(), lr=settings.learning_rate, fused=not settings.fine_tune)
+        self._optimiser = kind(model.parameters(), lr=settings.learning_rate, fused=True)
         self._plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(self._optimiser, factor=0.1, patience=10)
         self._scaler = torch.amp.GradScaler(enabled=runner.gpu)
         self._step, self._best = 0, Best()
@@ -76,7 +76,7 @@ class TrainingLoop:
     def run(self, checkpoint: Path, on_step: Callable[[int], None]) -> Best:
         """Leaves the model with the weights of its best epoch."""
         parts = {"model": self._model, "optimiser": self._optimiser, "plateau": self._plateau}
-        run_steps(self._steps_from, parts | {"best": self._best}, checkpoint, on_step)
+        run_steps(self._steps_from, parts | {"scaler": self._scaler, "best": self._best}, checkpoint, on_step)
         self._best.put_into(self._model)
         return self._best
 

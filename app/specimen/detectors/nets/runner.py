@@ -7,26 +7,31 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from specimen.core.errors import SpecimenError
+from specimen.compute.device import best_device, needing_memory, out_of_memory
 from specimen.core.geometry import Array
 from specimen.detectors.local import CPU_BATCH, GPU_BATCH
 from specimen.detectors.record import Preprocessing
 
 R = TypeVar("R")
+_PATIENCE = 32  # batches that must fit before a larger size is tried again
 
 
 class Runner:
     def __init__(self, steps: Preprocessing) -> None:
-        self.gpu: bool = torch.cuda.is_available()
-        self.device = torch.device("cuda" if self.gpu else "cpu")
+        self.device = best_device()
+        self.gpu: bool = self.device.type == "cuda"
         self.batch_size = GPU_BATCH if self.gpu else CPU_BATCH
         self.limit: int | None = None  # known only once a batch has not fitted
-        self._mean, self._std = (
-            torch.tensor(values, device=self.device).view(3, 1, 1) * 255 for values in (steps.mean, steps.std)
-        )
+        self._fitted = 0
+        with needing_memory("the network"):
+            self._mean, self._std = (
+                torch.tensor(values, device=self.device).view(3, 1, 1) * 255
+                for values in (steps.mean, steps.std)
+            )
 
     def place(self, module: torch.nn.Module) -> Any:
-        return module.to(self.device, memory_format=torch.channels_last).eval()
+        with needing_memory("the network"):
+            return module.to(self.device, memory_format=torch.channels_last).eval()
 
     def inputs(self, pixels: Array) -> torch.Tensor:
         """Bytes travel to the device, not floats; their order is already channels-last."""
@@ -39,19 +44,23 @@ class Runner:
 
     def fitting(self, count: int, work: Callable[[list[slice]], R]) -> R:
         """Calls `work` with the pieces to take `count` things in, and again with smaller ones if need be."""
-        while True:
-            pieces = -(-count // (self.limit or count))
-            edges = [count * number // pieces for number in range(pieces + 1)]
-            try:
-                return work(list(map(slice, edges, edges[1:])))
-            except torch.OutOfMemoryError as error:
-                largest = -(-count // pieces)
-                if largest == 1:
-                    raise SpecimenError(
-                        "one image does not fit in the device's memory; choose a smaller size or network"
-                    ) from error
-                self.limit = -(-largest // 2)
-            torch.cuda.empty_cache()  # out here, where the exception no longer holds the tensors
+        # Memory that another process took for a while must not slow every later job.
+        if self.limit and self._fitted >= _PATIENCE:
+            self.limit, self._fitted = 2 * self.limit if 2 * self.limit < count else None, 0
+        with needing_memory("one image", "choose a smaller size or network"):
+            while True:
+                pieces = -(-count // (self.limit or count))
+                edges = [count * number // pieces for number in range(pieces + 1)]
+                try:
+                    result = work(list(map(slice, edges, edges[1:])))
+                except RuntimeError as error:
+                    if not out_of_memory(error) or pieces == count:
+                        raise
+                    self.limit, self._fitted = -(-count // (2 * pieces)), 0
+                else:
+                    self._fitted += 1
+                    return result
+                torch.cuda.empty_cache()  # out here, where the exception no longer holds the tensors
 
     def infer(self, network: Callable[[torch.Tensor], torch.Tensor], pixels: Array) -> Array:
         def work(pieces: list[slice]) -> Array:

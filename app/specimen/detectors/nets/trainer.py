@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
+from specimen.compute.device import needing_memory, seeded
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array
 from specimen.core.progress import Progress
-from specimen.core.randomness import derive, stream
+from specimen.core.randomness import stream
 from specimen.detectors.examples import Example, with_covered
 from specimen.detectors.local import prepared
 from specimen.detectors.nets import backbones
@@ -62,8 +63,7 @@ class Trainer:
 
     def run(self, folder: Path, staged: Path, progress: Progress | None) -> Record:
         """Works in `folder`, and writes the weights into `staged`."""
-        with torch.random.fork_rng():
-            torch.manual_seed(derive(self._settings.seed, "weights"))
+        with needing_memory("the training", "lower the batch size"), seeded(self._settings.seed):
             network = self._network()
             how = self._fine_tune if self._settings.fine_tune else self._train_head
             best = how(network, folder, progress or (lambda _done, _total: None))
