@@ -12,8 +12,8 @@ from specimen.scenes import open_scenes, segment_anything
 from specimen.scenes.finder import best_guess
 from specimen.scenes.intake import add_scenes
 from specimen.scenes.quads import ordered
+from specimen.scenes.sources import read_sources
 from specimen.scenes.textures import STYLES
-from specimen.scenes.via import read_via
 
 
 def sure(finding):
@@ -39,9 +39,9 @@ def test_a_bare_surface_has_no_document(style):
 def test_real_photos_with_their_corners_withheld(outside_data):
     folder = outside_data / "dlc-photos"
     right = 0
-    for annotation in read_via(folder / "via.json"):
-        if sure(finding := best_guess(read_rgb(folder / annotation.filename))):
-            assert overlap(finding.quad, annotation.corners()) >= 0.9, annotation.filename
+    for source in read_sources(folder, {}):
+        if sure(finding := best_guess(read_rgb(folder / source.file))):
+            assert overlap(finding.quad, source.corners()) >= 0.9, source.file
             right += 1
     assert right >= 27
 

@@ -11,12 +11,12 @@ from specimen.core.errors import InputError
 from specimen.core.files import decode_text, parse_json, read_limited
 from specimen.core.geometry import Array
 from specimen.core.tables import column_name
+from specimen.core.via import via_images
 from specimen.datasets.model import Notes, Region
 from specimen.datasets.paths import Folder
 
 MAX_BYTES = 256 * 2**20
 _DOCUMENT = ("doc_quad", "document", "document_quad", "card")
-_NAME_KEYS = ("field_name", "field", "name", "label", "class", "category", "type")
 
 _Mark = tuple[str, Array, Mapping[str, Any]]
 
@@ -81,24 +81,8 @@ def _keyed(attributes: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def _via(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
-    for entry in content.get("_via_img_metadata", content).values():
-        if not (isinstance(entry, dict) and "filename" in entry and "regions" in entry):
-            continue
-        regions, marks = entry["regions"], list[_Mark]()
-        for region in regions.values() if isinstance(regions, dict) else regions:
-            shape, attributes = region["shape_attributes"], _keyed(region.get("region_attributes"))
-            name = next((str(attributes[key]).strip() for key in _NAME_KEYS if attributes.get(key)), "")
-            form = column_name(shape["name"])
-            if form == "rect":
-                marks.append(
-                    (name, _upright(*(shape[key] for key in ("x", "y", "width", "height"))), attributes)
-                )
-            elif form in ("polygon", "polyline"):
-                quad = _quad(np.array([shape["all_points_x"], shape["all_points_y"]], float).T)
-                marks.append((name or (_DOCUMENT[0] if len(regions) == 1 else ""), quad, attributes))
-            elif form not in ("circle", "ellipse", "point"):
-                raise ValueError("not a shape")
-        yield entry["filename"], marks
+    for image in via_images(content):
+        yield image.filename, [(mark.name, mark.quad(), mark.attributes) for mark in image.marks()]
 
 
 def _coco(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
@@ -131,7 +115,7 @@ def _notes(marks: Iterable[_Mark]) -> Notes:
             fields[name] = Region(
                 quad.copy(), "" if value is None else str(value), str(kind) if kind else None
             )
-            if attributes.get("tampered") is True:
+            if str(attributes.get("tampered")).lower() == "true":
                 tampered.append(name)
     return Notes(document, fields, tuple(tampered))
 

@@ -170,7 +170,7 @@ def _check_marked(finding: Detection | None, quad: Array) -> None:
 def _marked(source: SourcePhoto, size: Size) -> Array | None:
     """The corners from VIA, checked and in order."""
     try:
-        quad = source.annotation.corners() if source.annotation else None
+        quad = source.corners()
     except ValueError as error:
         raise InputError(str(error)) from None
     if quad is None:

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from specimen.core.errors import InputError, Problem, hint
+from specimen.core.files import decode_text, parse_json, read_limited
+from specimen.core.geometry import Array
 from specimen.core.images import IMAGE_SUFFIXES, image_files
-from specimen.core.tables import TABLE_SUFFIXES, column_name, read_table
+from specimen.core.marks import MALFORMED
+from specimen.core.tables import MAX_BYTES, TABLE_SUFFIXES, column_name, read_table
+from specimen.core.via import ViaImage, via_images
 from specimen.scenes.scene import plain_tags
-from specimen.scenes.via import Annotation, read_via
 
 _PLACES = {"indoor": "indoor", "indoors": "indoor", "outdoor": "outdoor", "outdoors": "outdoor"}
 _FILE_COLUMNS = ("file", "file_name", "filename")
@@ -22,9 +25,24 @@ class SourcePhoto:
     file: str
     """From the folder, with forward slashes."""
     tags: Mapping[str, str]
-    annotation: Annotation | None
+    annotation: ViaImage | None
     holds_document: bool | None
     """None where nothing says."""
+
+    def corners(self) -> Array | None:
+        """The region `doc_quad`, or else the only one with four corners. Raises ValueError if unclear."""
+        marks = self.annotation.marks() if self.annotation else []
+        named = [mark for mark in marks if mark.is_document]
+        # A region that is named as a field, such as the face, is not the document.
+        others = [mark for mark in marks if not mark.attributes.get("field_name")]
+        quads = [mark.points for mark in named or others if len(mark.points) == 4]
+        if len(named) > 1:
+            raise ValueError("VIA marks several documents in it; a scene holds one")
+        if len(quads) > 1:
+            raise ValueError("VIA gives it several four-cornered regions; name the document's doc_quad")
+        if named and not quads:
+            raise ValueError("its doc_quad in VIA does not have four corners")
+        return quads[0] if quads else None
 
 
 def read_sources(folder: Path, tags: Mapping[str, str]) -> list[SourcePhoto]:
@@ -42,14 +60,14 @@ def read_sources(folder: Path, tags: Mapping[str, str]) -> list[SourcePhoto]:
     if not files.all:
         raise InputError(f"{folder} holds no photos ({', '.join(sorted(IMAGE_SUFFIXES))})")
 
-    annotations: dict[str, Annotation] = {}
+    annotations: dict[str, ViaImage] = {}
     rows: dict[str, dict[str, str]] = {}
     for path in others:
         beside = path.parent.relative_to(folder).as_posix()
         if path.stem.lower() == "tags" and path.suffix.lower() in TABLE_SUFFIXES:
             rows |= _read_tags(path, beside, files)
         elif path.suffix.lower() == ".json":
-            for annotation in read_via(path):
+            for annotation in _read_via(path):
                 named = files.named(annotation.filename, beside)
                 # MIDV-2020 keeps a folder's corners in a file of that folder's name.
                 named = [f for f in named if PurePosixPath(f).parent.name == path.stem] or named
@@ -61,6 +79,14 @@ def read_sources(folder: Path, tags: Mapping[str, str]) -> list[SourcePhoto]:
                 if named and (annotation.regions or named[0] not in annotations):
                     annotations[named[0]] = annotation
     return [_source(file, tags, annotations.get(file), rows.get(file, {})) for file in files.all]
+
+
+def _read_via(path: Path) -> list[ViaImage]:
+    content = parse_json(decode_text(read_limited(path, MAX_BYTES), path.name), path.name)
+    try:
+        return list(via_images(content))
+    except MALFORMED:
+        raise InputError(f"{path.name} is a damaged VIA project; save it again") from None
 
 
 class _Files:
@@ -117,7 +143,7 @@ def _read_tags(path: Path, beside: str, files: _Files) -> dict[str, dict[str, st
 
 
 def _source(
-    file: str, common: Mapping[str, str], annotation: Annotation | None, row: Mapping[str, str]
+    file: str, common: Mapping[str, str], annotation: ViaImage | None, row: Mapping[str, str]
 ) -> SourcePhoto:
     places = [part for part in PurePosixPath(file.lower()).parent.parts if part in _PLACES]
     tags: dict[str, str] = {}
