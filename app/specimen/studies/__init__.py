@@ -4,5 +4,6 @@ from specimen.studies.augmentation import augmentation
 from specimen.studies.consistency import consistency
 from specimen.studies.table import Study
 from specimen.studies.utility import utility
+from specimen.studies.validity import validity
 
-__all__ = ["Study", "augmentation", "consistency", "utility"]
+__all__ = ["Study", "augmentation", "consistency", "utility", "validity"]

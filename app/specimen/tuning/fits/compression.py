@@ -1,22 +1,23 @@
 """Reads how the samples were compressed from their files."""
 
+import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
-from PIL import Image, JpegImagePlugin
+from PIL import JpegImagePlugin
 
 from specimen.capture.image_file import STANDARD, FileParameters
-from specimen.core.images import jpeg_settings
+from specimen.core.images import jpeg_settings, open_image
 from specimen.plan.profile import Label
 from specimen.tuning.choices import Parameters
 from specimen.tuning.fits.spread import shares_of
 from specimen.tuning.samples import Sample
 
 
-def file_of(sample: Sample) -> FileParameters:
-    with Image.open(sample.item.path) as image:
+def compression_of(file: bytes) -> FileParameters:
+    with open_image(io.BytesIO(file)) as image:
         if not isinstance(image, JpegImagePlugin.JpegImageFile):
             return FileParameters("png", 100, "4:4:4", STANDARD)
         quality, subsampling, steps = jpeg_settings(image)
@@ -42,7 +43,7 @@ def fit_compression(samples: Sequence[Sample]) -> tuple[Parameters, dict[Label, 
         files: dict[Label, list[FileParameters]] = {}
         for sample in samples:
             if sample.view == view:
-                files.setdefault(sample.label, []).append(file_of(sample))
+                files.setdefault(sample.label, []).append(compression_of(sample.item.path.read_bytes()))
         if len(files) == 2 and _differ(*files.values()):
             shared |= file_parameters(view, files["bona_fide"])
             for label, own in files.items():

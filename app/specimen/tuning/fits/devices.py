@@ -12,7 +12,7 @@ from specimen.core.images import decode
 from specimen.core.scopes import Choices
 from specimen.scenes.conditions import measure
 from specimen.tuning.artwork import artwork_of
-from specimen.tuning.fits.compression import file_of, file_parameters
+from specimen.tuning.fits.compression import compression_of, file_parameters
 from specimen.tuning.fits.response import Tiles, sigma_of
 from specimen.tuning.samples import Sample
 from specimen.tuning.twins import Twins
@@ -52,7 +52,8 @@ def _matched(sample: Sample, pixels: Array, twins: Twins, parameters: Choices) -
 
     wanted = traits(pixels, sample.homography)
     assert wanted
-    state, pinned = dict(wanted), {**device.calm, **file_parameters(sample.view, [file_of(sample)])}
+    file = compression_of(sample.item.path.read_bytes())
+    state, pinned = dict(wanted), {**device.calm, **file_parameters(sample.view, [file])}
     for _ in range(_ROUNDS):
         record = twins.record(sample, parameters, pinned | _named(sample, settings(state)))
         shot = twins.shot(sample, record)
