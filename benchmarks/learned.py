@@ -10,6 +10,7 @@ import argparse
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -90,7 +91,7 @@ def diffusion(folder: Path, steps: int | None, sheets: Path | None, drawn: int =
 
     wanted, start = features(cards[64:-drawn]), time.process_time()
     print(f"FID of {drawn} other generated cards: {fid(features(cards[-drawn:]), wanted):.0f}")
-    paths = sorted(folder.glob("*.npy"))
+    paths = [partial(np.load, path) for path in sorted(folder.glob("*.npy"))]
     learner = loop.seeded(lambda: DiffusionLearner(settings, paths, load_vae(VAE), lambda: None), 0)
 
     def look(done: int) -> None:

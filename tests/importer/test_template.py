@@ -1,15 +1,17 @@
 """A template from samples. Those of a bundled template tell what the blank should be."""
 
 import re
+import tomllib
 
 import numpy as np
 import pytest
 from benchmarks.ocr import read_lines, readings, rectified
 
 import specimen
-from making import made, plan_of
+from making import made
 from specimen.core.images import read_rgb
 from specimen.template.catalogue import open_template
+from specimen.template.legend import short_box
 
 TEXTS = ("surname", "given_names", "birth_date", "birth_place", "document_number")
 
@@ -37,6 +39,8 @@ def test_the_blank_keeps_no_trace_of_a_sample(imported):
     template, data = imported
     blank = read_rgb(template.asset.folder / "front.png").astype(np.float32)
     true = open_template("utopia-id", specimen.Library()).blank("front").pixels.astype(np.float32)
+    plate = short_box(template.size, template.spec.fields["portrait"].box).slices
+    blank[plate] = true[plate]
     for item in data.items:
         ink = (true - read_rgb(item.path)).mean(axis=2)
         for name, region in item.notes().fields.items():
@@ -47,25 +51,25 @@ def test_the_blank_keeps_no_trace_of_a_sample(imported):
     assert 0 < read_rgb(template.asset.folder / "front-inpainted.png").mean() < 128
 
 
-def test_the_stored_blank_bears_the_legend_and_new_cards_can_be_read(imported, tesseract):
+def test_the_stored_blank_bears_both_legends_and_new_cards_can_be_read(imported, tesseract):
     template = imported[0]
     line = rectified(read_rgb(template.asset.folder / "front.png"), template.legend_box("front").quad)
     assert "NOT A VALID DOCUMENT" in read_lines([line])[0]
+    foot = short_box(template.size, template.spec.fields["portrait"].box)
+    line = rectified(read_rgb(template.asset.folder / "front.png"), foot.quad)
+    assert "SYNTHETIC SPECIMEN" in read_lines([line])[0]
     pairs = readings(specimen.images(templates=[template.name], count=4))
     assert np.mean([value == read for value, read in pairs]) > 0.8
 
 
-def test_no_identifying_value_is_stored_or_generated(imported):
+def test_no_value_is_stored_nor_its_length(imported):
     template, data = imported
     spec = (template.asset.folder / "template.toml").read_text("utf-8").lower()
     seen = {name: {item.notes().fields[name].value for item in data.items} for name in TEXTS}
     assert not [value for values in seen.values() for value in values if value.lower() in spec]
-    for record in plan_of(templates=[template.name], count=400, seed=11):
-        assert not [
-            name
-            for name in ("surname", "document_number")
-            if record.holder.content.values[name] in seen[name]
-        ]
+    assert set(tomllib.loads(spec)["imported"]) == {"samples", "identifying", "shapes"}
+    for shape in template.spec.imported.shapes.values():
+        assert shape.length[0] in (1, 8) and shape.length[1] % 8 == 7
 
 
 def test_samples_without_boxes_are_refused(tmp_path):

@@ -6,6 +6,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+from benchmarks.ocr import read_lines, rectified
 from benchmarks.servers import ended, laptop, submit, until
 from PIL import Image
 
@@ -14,7 +15,8 @@ from making import made, refusal
 from service.asking import archive_of, upload, zipped
 from specimen.core.geometry import frame, rotation, warp
 from specimen.generators.stored import WEIGHTS_FILE
-from specimen.learning.cards import aligned
+from specimen.importer.ink import pieces
+from specimen.learning.cards import aligned, with_legends
 from specimen.studies.augmentation import GANS
 
 TINY = {"preset": "small", "steps": 4, "filters": 8, "blocks": 1, "size": 400, "crop": 32}
@@ -93,6 +95,32 @@ def test_diffusion_on_private_images_stays_private(prints, vae, library, tmp_pat
     assert "private samples" in refusal(rows=[{"attack": "secret"}])
     specimen.learn("diffusion", prints, "drawn", vae=vae, **TINY_DIFFUSION)
     assert "only the front of utopia-id" in refusal(templates=["utopia-passport"], attacks={"drawn": 0.5})
+
+
+def test_an_interrupted_private_training_leaves_nothing_but_its_sheet(prints, vae, library, tmp_path):
+    (samples := tmp_path / "samples").mkdir()
+    for path in prints.glob("test/*/*.jpg"):
+        shutil.copy(path, samples)
+
+    def cancel(done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    def kept(**more):
+        with pytest.raises(KeyboardInterrupt):
+            specimen.learn("diffusion", samples, "secret", vae=vae, progress=cancel, **TINY_DIFFUSION | more)
+        files = [path for path in tmp_path.rglob("*") if path.is_file() and path.parent != samples]
+        return {path.suffix: path.stat().st_mode & 0o777 for path in files if path.stat().st_size}
+
+    assert kept(sheet=tmp_path / "sheet.jpg") == {".jpg": 0o600}
+    assert kept(work=tmp_path / "work") == {".jpg": 0o600, ".pt": 0o600}
+
+
+def test_a_card_on_a_sheet_bears_both_legends(tesseract):
+    card = with_legends(np.full((460, 728, 3), 90, np.uint8), (728, 460))
+    plates = sorted(pieces(card[..., 0] > 200)[1], key=lambda box: -box.width * box.height)[:2]
+    long, short = read_lines([rectified(card, box.quad) for box in plates])
+    assert "NOT A VALID DOCUMENT" in long and short.count("SYNTHETIC SPECIMEN") == 3
 
 
 def test_near_copies_are_dropped(prints, vae, library, monkeypatch):

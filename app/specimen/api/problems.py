@@ -16,7 +16,7 @@ from specimen.core.errors import InputError, Problem, SpecimenError, TooLargeErr
 from specimen.jobs.logs import about, log
 from specimen.jobs.queues import BusyError
 from specimen.store.database import OUTAGES
-from specimen.store.files import FULL, StoreError
+from specimen.store.files import FULL, NotDeletedError, StoreError
 from specimen.store.store import Store
 
 MEDIA_TYPE = "application/problem+json"
@@ -62,7 +62,7 @@ def problem_for(error: Exception, store: Store) -> JSONResponse:
         return problem(429, str(error), headers=_SOON)
     if isinstance(error, ClientDisconnect):
         return problem(400, "the body ended early")
-    if isinstance(error, (*OUTAGES, StoreError)):
+    if isinstance(error, (*OUTAGES, StoreError)) and not isinstance(error, NotDeletedError):
         part = "store" if isinstance(error, StoreError) else "database"
         log.warning("a request met an outage", extra=about(part=part, cause=str(error.__cause__)))
         return problem(503, f"the {part} cannot be used just now; try again", headers=_SOON)

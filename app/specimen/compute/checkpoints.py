@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from specimen.core.files import write_whole
+from specimen.core.permissions import write_private
 
 SAVE_EVERY = 60.0  # seconds
 
@@ -16,7 +16,7 @@ SAVE_EVERY = 60.0  # seconds
 def run_steps(
     steps_from: Callable[[int], Iterable[object]],
     parts: Mapping[str, Any],
-    checkpoint: Path,
+    checkpoint: Path | None,
     on_step: Callable[[int], None],
 ) -> None:
     """`steps_from(n)` takes the steps that follow the first n, and yields after each.
@@ -25,7 +25,7 @@ def run_steps(
     its number, a resumed run ends as a whole one. `on_step` stops the run by raising.
     """
     done, saved = 0, time.monotonic()
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
         for name, part in parts.items():
             if state[name]:  # a gradient scaler has no state on a CPU, and a GPU may take over
@@ -33,9 +33,10 @@ def run_steps(
         done = state["step"]
 
     def save() -> None:
-        states = {name: part.state_dict() for name, part in parts.items()}
-        torch.save(states | {"step": done}, file := io.BytesIO())
-        write_whole(checkpoint, file.getvalue())
+        if checkpoint:
+            states = {name: part.state_dict() for name, part in parts.items()}
+            torch.save(states | {"step": done}, file := io.BytesIO())
+            write_private(checkpoint, file.getvalue())
 
     for _ in steps_from(done):
         done += 1

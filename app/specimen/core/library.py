@@ -12,6 +12,7 @@ from typing import Literal
 
 from specimen.core.errors import InputError, hint
 from specimen.core.files import write_whole
+from specimen.core.permissions import make_private, write_private
 from specimen.core.settings import Settings
 
 Kind = Literal[
@@ -21,6 +22,8 @@ LOCAL_OWNER = "local"
 """The command line's user, who is also the service's operator."""
 SHARED: tuple[Kind, ...] = ("fonts", "portraits", "scenes", "textures", "detectors")
 """Every owner may use the operator's assets of these kinds."""
+PRIVATE: tuple[Kind, ...] = ("datasets", "generators")
+"""These kinds may show or reproduce samples, so no other user of the machine can read their files."""
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _VERSION = re.compile(r"[0-9a-f]{16}")
 
@@ -85,6 +88,8 @@ class Library:
         """
         version = content_hash(staged)
         asset = Asset(check_name(name), version, self._folder(self.owner, kind) / name / version)
+        if kind in PRIVATE:
+            make_private(staged)
         self._keep(kind, asset, staged, current, secret)
         return asset
 
@@ -107,6 +112,11 @@ class Library:
         found = [self._current(owner, kind) for owner in reversed(self._owners(kind))]
         return dict(sorted({name: version for part in found for name, version in part.items()}.items()))
 
+    def history(self, kind: Kind) -> list[str]:
+        """The reference of every version that this owner has, current or not."""
+        folders = self._folder(self.owner, kind).glob("*/*/")
+        return sorted(f"{one.parent.name}@{one.name}" for one in folders if _VERSION.fullmatch(one.name))
+
     def owns(self, kind: Kind, name: str) -> bool:
         return name in self._current(self.owner, kind)
 
@@ -120,6 +130,23 @@ class Library:
         if folder.is_dir():
             (folder / "current").unlink(missing_ok=True)
             shutil.rmtree(folder)
+
+    def remove_version(self, kind: Kind, asset: Asset) -> None:
+        """If the bare name meant this one, it then means one of those that are left."""
+        named = (reference.partition("@") for reference in self.history(kind))
+        if others := [
+            version for name, _, version in named if name == asset.name and version != asset.version
+        ]:
+            was_current = self._current(self.owner, kind).get(asset.name) == asset.version
+            self._drop(kind, asset, others[-1] if was_current else None)
+        else:
+            self.remove(kind, asset.name)
+
+    def _drop(self, kind: Kind, asset: Asset, successor: str | None) -> None:  # noqa: ARG002
+        if successor:
+            write_whole(asset.folder.parent / "current", successor.encode())
+        asset.folder.with_suffix(".secret").unlink(missing_ok=True)
+        shutil.rmtree(asset.folder)
 
     def _owners(self, kind: Kind) -> list[str]:
         return list(dict.fromkeys([self.owner, LOCAL_OWNER] if kind in SHARED else [self.owner]))
@@ -136,9 +163,7 @@ class Library:
     def _keep(self, kind: Kind, asset: Asset, staged: Path, current: bool, secret: bytes | None) -> None:  # noqa: ARG002
         move_in(staged, asset.folder)
         if secret is not None:
-            with tempfile.NamedTemporaryFile(dir=asset.folder.parent, delete=False) as file:  # mode 600
-                file.write(secret)
-            Path(file.name).replace(asset.folder.with_suffix(".secret"))
+            write_private(asset.folder.with_suffix(".secret"), secret)
         if current:
             write_whole(asset.folder.parent / "current", asset.version.encode())
 

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from torch.nn import functional
 from specimen.compute.device import best_device
 from specimen.core.errors import SpecimenError
 from specimen.core.geometry import Array
+from specimen.generators.learner import Card
 from specimen.generators.tensors import as_pixels, as_tensor
 
 _LEVELS = 1000
@@ -76,11 +76,11 @@ def is_near_copy(latent: Tensor, seen: Tensor) -> bool:
 
 
 class DiffusionLearner:
-    def __init__(self, settings: Any, cards: Sequence[Path], vae: Any, tick: Callable[[], None]) -> None:
+    def __init__(self, settings: Any, cards: Sequence[Card], vae: Any, tick: Callable[[], None]) -> None:
         self.device, self.examples, self._settings = best_device(), len(cards), settings
         vae, encoded = vae.to(self.device).requires_grad_(False), []
-        for path in cards:
-            encoded.append(vae.encode(as_tensor(np.load(path), self.device)).latent_dist.mode().cpu())
+        for card in cards:
+            encoded.append(vae.encode(as_tensor(np.array(card()), self.device)).latent_dist.mode().cpu())
             tick()
         latents = torch.cat(encoded)
         # About the mean card, so that the UNet spends nothing on the artwork that all cards share.

@@ -1,7 +1,6 @@
 """One step of any of the four GANs, on random crops."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import torch
 
 from specimen.compute.device import best_device
 from specimen.core.geometry import Array
+from specimen.generators.learner import Card
 from specimen.generators.objectives import GANS
 from specimen.generators.settings import PAIRED
 from specimen.generators.tensors import as_pixels, as_tensor
@@ -17,9 +17,9 @@ _ON_SHEET = 3
 
 
 class GanLearner:
-    """Cards are .npy files. For a paired kind, each target lies exactly over the source at its place."""
+    """For a paired kind, each target lies exactly over the source at its place."""
 
-    def __init__(self, settings: Any, sources: Sequence[Path], targets: Sequence[Path]) -> None:
+    def __init__(self, settings: Any, sources: Sequence[Card], targets: Sequence[Card]) -> None:
         self._settings, self._sources, self._targets = settings, sources, targets
         self._paired, self.device = settings.kind in PAIRED, best_device()
         self._gan = GANS[settings.kind](settings).to(self.device)
@@ -51,8 +51,8 @@ class GanLearner:
     def samples(self) -> list[list[Array]]:
         """Rows of a bona fide card, its translation, and an attack."""
         rows = []
-        for paths in zip(self._sources[:_ON_SHEET], self._targets, strict=False):
-            source, target = map(np.load, paths)
+        for pair in zip(self._sources[:_ON_SHEET], self._targets, strict=False):
+            source, target = (np.array(card()) for card in pair)
             with torch.no_grad():
                 made = self._gan.makers["translator"](as_tensor(source, self.device))
             rows.append([source, as_pixels(made)[0], target])
@@ -64,8 +64,8 @@ class GanLearner:
     def _crops(self, number: int, rng: np.random.Generator) -> list[Array]:
         other = number if self._paired else int(rng.integers(len(self._targets)))
         side, crops, place = self._settings.crop, [], rng.random(2)
-        for path in (self._sources[number % len(self._sources)], self._targets[other]):
-            card = np.load(path, mmap_mode="r")
+        for mapped in (self._sources[number % len(self._sources)], self._targets[other]):
+            card = mapped()
             y, x = (place * (np.array(card.shape[:2]) - side + 1)).astype(int)
             crops.append(card[y : y + side, x : x + side])
             place = place if self._paired else rng.random(2)

@@ -15,6 +15,9 @@ from specimen.core.errors import SpecimenError
 from specimen.core.geometry import Array
 from specimen.core.randomness import derive, shuffled, stream
 
+Card = Callable[[], Array]
+"""Gives a training card, mapped from the disk."""
+
 
 class Learner(Protocol):
     examples: int
@@ -41,7 +44,7 @@ def steps_of(learner: Learner, settings: Any) -> int:
     return settings.steps or settings.epochs * math.ceil(learner.examples / settings.batch_size)
 
 
-def train(learner: Learner, settings: Any, checkpoint: Path, on_step: Callable[[int], None]) -> None:
+def train(learner: Learner, settings: Any, checkpoint: Path | None, on_step: Callable[[int], None]) -> None:
     """`on_step` stops it by raising."""
     steps, size = steps_of(learner, settings), settings.batch_size
 

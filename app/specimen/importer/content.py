@@ -16,10 +16,10 @@ from specimen.importer.dates import ORDERS, DateStyle, date_styles
 from specimen.importer.field_names import unused
 from specimen.importer.slots import CROWD
 from specimen.people import mrz
-from specimen.people.apart import NAMES
 from specimen.people.names import script_of
 from specimen.template.spec import DATES, PERSON_ATTRIBUTES, Shape
 
+NAMES = ("surname", "given_names")
 ISSUER = {"name": "Utopia", "code": "UTO"}
 
 _CATEGORY = re.compile(
@@ -38,8 +38,6 @@ _ALPHABETS = {
     "GREEK": "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ",
     "ARABIC": "ابتجحدرسصطعفقكلمنهوي",
 }
-_FEWEST_TO_SIFT = 4
-"""Characters. A shorter code has so few values that it singles nobody out."""
 
 Column = Mapping[str, str]
 """A field's values, by sample."""
@@ -52,9 +50,7 @@ class Content:
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
     shapes: dict[str, Shape] = field(default_factory=dict)
-    identifying: list[str] = field(default_factory=lambda: [*NAMES, "birth_place", *DATES])
-    secrets: set[str] = field(default_factory=set, repr=False)
-    """For the sieve: the samples' values that are generated in another form than the one printed."""
+    identifying: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list, repr=False)
     validity_years: int = 10
 
@@ -110,9 +106,6 @@ def _date(name: str, style: DateStyle, source: str | None, content: Content) -> 
     spec: dict[str, Any] = {"kind": "date", "format": style.format}
     spec |= {"months": style.months} if style.months else {}
     spec |= {} if style.padded else {"padded": False}
-    content.secrets |= {str(day) for day in style.days}
-    if "YYYY" not in style.format:
-        content.secrets |= {f"{century}{str(day)[2:]}" for day in style.days for century in (19, 20)}
     if source or name in DATES:
         return spec | ({"source": source} if source else {})
     # Whole decades, so that the ends of the range give no sample's date away.
@@ -120,7 +113,7 @@ def _date(name: str, style: DateStyle, source: str | None, content: Content) -> 
     return spec | {"source": _add(name, {"uniform": [date(first, 1, 1), date(last, 12, 31)]}, content)}
 
 
-def _add(name: str, maker: Any, content: Content, *, identifying: bool = True) -> str:
+def _add(name: str, maker: Any, content: Content, *, identifying: bool = False) -> str:
     """A new entry of [values]; returns its name."""
     key = unused(name, [*PERSON_ATTRIBUTES, *content.values])
     content.values[key] = maker
@@ -152,16 +145,15 @@ def _text(name: str, values: Sequence[str], content: Content) -> dict[str, Any]:
         content.shapes |= {name: _shape(values)} if values else {}
         return {}
     if crowded := _category(name, values):
-        key = _add(name, crowded[0] if len(crowded) == 1 else {"choice": crowded}, content, identifying=False)
+        key = _add(name, crowded[0] if len(crowded) == 1 else {"choice": crowded}, content)
     elif name == "nationality":
         short = max(map(len, values), default=3) <= 3
-        key = _add(name, ISSUER["code" if short else "name"], content, identifying=False)
+        key = _add(name, ISSUER["code" if short else "name"], content)
     elif faker := _faker(name, values):
         key = _add(name, {"faker": faker}, content)
         content.shapes |= {key: _shape(values)} if values else {}
     else:
-        short = min((sum(map(str.isalnum, value)) for value in values), default=9) < _FEWEST_TO_SIFT
-        key = _add(name, pattern_of(values or ["AA0000000"]), content, identifying=not short)
+        key = _add(name, pattern_of(values or ["AA0000000"]), content, identifying=True)
     return {} if key == name else {"value": f"{{{key}}}"}
 
 
@@ -223,10 +215,8 @@ def _faker(name: str, values: Sequence[str]) -> str | None:
 
 
 def _shape(values: Sequence[str]) -> Shape:
-    """Wider than the samples', and the more so the fewer they are, so that it gives no one's length."""
-    lengths, slack = [len(value) for value in values], 1 if len(values) >= 2 * CROWD else 3
-    low, high = max(1, min(lengths) - slack), max(lengths) + slack
-    return Shape(length=(low, high), words=max(len(value.split()) for value in values))
+    lengths = [len(value) for value in values]
+    return Shape.coarse(min(lengths) - 2, max(lengths) + 2, max(len(value.split()) for value in values))
 
 
 def pattern_of(values: Sequence[str]) -> dict[str, Any]:
@@ -268,19 +258,10 @@ def _zone(values: Sequence[str], content: Content) -> dict[str, Any]:
     rows = ["".join(value.split()) for value in values]
     start = 5 if kind == "TD1" else mrz.SHAPES[kind][1]
     numbers = [number for row in rows if (number := row[start : start + 9].strip("<"))]
-    content.secrets |= {*numbers, *(word for row in rows for word in _zone_secrets(row, kind))}
     if "document_number" not in content.values:
-        _add("document_number", pattern_of(numbers or ["AA0000000"]), content)
+        _add("document_number", pattern_of(numbers or ["AA0000000"]), content, identifying=True)
     return {
         "kind": "mrz",
         "format": kind,
         "document_code": code[0] if code else "P" if kind == "TD3" else "I",
     }
-
-
-def _zone_secrets(row: str, kind: str) -> Iterator[str]:
-    """The names and dates of a zone, which the samples may show nowhere else."""
-    width = mrz.SHAPES[kind][1]
-    yield from filter(None, (row[2 * width :] if kind == "TD1" else row[5:width]).split("<"))
-    for day in re.findall(r"(\d{6})\d[FM<](\d{6})", row)[:1]:
-        yield from (f"{century}{one}" for one in day for century in (19, 20))

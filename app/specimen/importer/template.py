@@ -1,6 +1,5 @@
 """`import_template`: from annotated samples to a stored template."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
@@ -10,6 +9,7 @@ import tomlkit
 
 from specimen.batch.template_trial import try_out
 from specimen.core.errors import InputError
+from specimen.core.geometry import Box
 from specimen.core.images import encode_png
 from specimen.core.library import Library, check_name
 from specimen.core.progress import Progress
@@ -21,11 +21,10 @@ from specimen.importer.locales import likeliest_locale
 from specimen.importer.samples import Sample, card_format, choose_samples, line_up, pictured
 from specimen.importer.slots import Slot, annotated_slots
 from specimen.people.names import read_locale
-from specimen.people.sieve import make_sieve, name_parts
 from specimen.render.legend import print_legend
 from specimen.template.catalogue import SPEC_FILE, add_template, bundled_names
 from specimen.template.fonts import open_fonts
-from specimen.template.legend import LONG_TEXT
+from specimen.template.legend import LONG_TEXT, SHORT_TEXT, short_box
 from specimen.template.spec import Side as SideName
 from specimen.template.template import Template
 
@@ -83,7 +82,7 @@ def import_template(
             "locales": locales or [likeliest_locale(content.names, fonts)],
             "validity_years": content.validity_years,
         },
-        "imported": _imported(content, sides["front"], [one for its in samples.values() for one in its]),
+        "imported": _imported(content, sides["front"]),
         "values": _inline(content.values),
         "sides": {},
         "fields": {},
@@ -91,8 +90,13 @@ def import_template(
     with library.staging() as folder:
         for side, built in sides.items():
             fields, plate = place_fields(built, slots[side], content, fonts, remark)
-            print_legend(built.pixels, LONG_TEXT, plate)
-            built.inpainted[plate.slices] = False
+            portraits = [Box(*field["box"]) for field in fields.values() if field["kind"] == "portrait"]
+            for text, box in (
+                *((SHORT_TEXT, short_box(card.size, one)) for one in portraits),
+                (LONG_TEXT, plate),
+            ):
+                print_legend(built.pixels, text, box)
+                built.inpainted[box.slices] = False
             files = {"artwork": f"{side}.png", "inpainted": f"{side}-inpainted.png"}
             (folder / files["artwork"]).write_bytes(encode_png(built.pixels))
             (folder / files["inpainted"]).write_bytes(encode_png(built.inpainted.astype(np.uint8) * 255))
@@ -140,15 +144,10 @@ def _columns(
     }
 
 
-def _imported(content: Content, front: Side, samples: Sequence[Sample]) -> dict[str, Any]:
-    values = {value for sample in samples for value in sample.values.values()}
-    values |= {part for value in values for part in name_parts(value) if not part.isdecimal()}
-    # Only whoever holds the samples' pixels can tell the sieve's decoys from the rest.
-    secret = hashlib.sha256(b"".join(card.pixels.tobytes() for card in front.cards[:2])).digest()
+def _imported(content: Content, front: Side) -> dict[str, Any]:
     return {
         "samples": len(front.cards),
         "identifying": content.identifying,
-        "sieve": make_sieve(values | content.secrets, np.random.default_rng(list(secret))),
         "shapes": _inline({name: shape.model_dump(mode="json") for name, shape in content.shapes.items()}),
     }
 

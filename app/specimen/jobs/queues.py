@@ -125,14 +125,16 @@ class Queues:
             self.drop(job)
 
     def delete(self, job: Job, caller: Caller) -> None:
+        """The files go first, so that a job whose files the store keeps is still listed."""
         store = self._store
+        self.cancel(job, caller)
+        store.files.remove(job_path(job.id))
         with store.database.engine.begin() as connection:
             if connection.execute(schema.jobs.delete().where(schema.jobs.c.id == job.id)).rowcount:
                 connection.execute(store.pending_deletes.add(job_path(job.id)))
                 connection.execute(store.history.entry(caller, "delete", job.reference))
         log.info("deleted", extra=about(job=job.id, kind=job.kind, who=caller.name))
-        self.drop(job)
-        store.pending_deletes.run(job_path(job.id))
+        store.pending_deletes.attempt(job_path(job.id))  # what a worker wrote meanwhile
 
     def drop(self, job: Job) -> None:
         """Takes an attempt's waiting shards off the queue. One that slips through does nothing."""

@@ -84,7 +84,7 @@ class Runner:
                 self.fail(job, error)
         if self.store.jobs.get(id) is None:  # deleted, perhaps while this or a dead worker wrote to it
             self.store.database.run(self.store.pending_deletes.add(job_path(id)))
-            self.store.pending_deletes.run(job_path(id))
+            self.store.pending_deletes.attempt(job_path(id))
 
     def _work(self, task: Task, shard: int) -> None:
         job, jobs = task.job, self.store.jobs
@@ -123,4 +123,4 @@ class Runner:
             log.info("done", extra=about(kind=job.kind, seconds=round(time.time() - job.created_at, 3)))
             for name in task.spent:
                 store.database.run(store.pending_deletes.add(task.path(name)))
-                store.pending_deletes.run(task.path(name))
+                store.pending_deletes.attempt(task.path(name))

@@ -9,6 +9,7 @@ from specimen.jobs.logs import set_up_logs
 from specimen.jobs.queues import Queues
 from specimen.jobs.supervisor import Supervisor, lanes_for
 from specimen.store.store import Store, open_store
+from specimen.store.upgrade import upgrade_store
 
 
 @contextmanager
@@ -17,6 +18,7 @@ def opened() -> Iterator[tuple[Store, Queues]]:
         set_up_logs(store.settings.log_level)
         queues = Queues(store)
         queues.prepare()
+        upgrade_store(store)
         yield store, queues
 
 

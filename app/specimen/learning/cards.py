@@ -13,7 +13,7 @@ from specimen.core.pixels import grey, resized
 from specimen.datasets import Item
 from specimen.render.legend import print_legend
 from specimen.scenes.quads import own_size
-from specimen.template.legend import LONG_TEXT
+from specimen.template.legend import LONG_TEXT, SHORT_TEXT
 
 _TILE, _PLAIN, _LEAST_LIKENESS, _LEAST_TILES = 48, 4, 0.6, 0.8
 
@@ -48,10 +48,13 @@ def aligned(attack: Array, bona_fide: Array) -> Array | None:
     return laid if _share_alike(laid, bona_fide) >= _LEAST_TILES else None
 
 
-def with_legend(card: Array, size: Size) -> Array:
-    card = resized(card, size).copy()
-    width, height = size
+def with_legends(card: Array, size: Size) -> Array:
+    """Nothing says where this card's portrait is, so the short legend is repeated right across it."""
+    card, (width, height) = resized(card, size).copy(), size
     plate = max(8, min(width // 18, height))
+    top, copies = round(height * (0.66 if width > height else 0.4)), 3 if width > height else 2
+    for left in range(0, width // copies * copies, width // copies):
+        print_legend(card, SHORT_TEXT, Box(left, top, width // copies, max(8, min(width // 24, height))))
     print_legend(card, LONG_TEXT, Box(0, height - plate, width, plate))
     return card
 

@@ -1,11 +1,13 @@
 """From a data set to a stored generator."""
 
 import hashlib
+import io
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -14,11 +16,12 @@ from specimen.attacks.registry import check_new_name
 from specimen.core import stored
 from specimen.core.errors import InputError, SpecimenError, hint
 from specimen.core.extra import require
-from specimen.core.files import PathLike, write_whole
+from specimen.core.files import PathLike
 from specimen.core.geometry import Array, frame
 from specimen.core.images import encode_jpeg
 from specimen.core.library import Library
 from specimen.core.options import read_settings
+from specimen.core.permissions import FOLDER, write_private
 from specimen.core.pixels import resized
 from specimen.core.progress import Progress
 from specimen.core.randomness import stream
@@ -33,10 +36,10 @@ from specimen.generators.stored import (
     read_generator,
     working_size,
 )
-from specimen.learning.cards import aligned, card_of, partners, with_legend
+from specimen.learning.cards import aligned, card_of, partners, with_legends
 
 if TYPE_CHECKING:
-    from specimen.generators.learner import Learner
+    from specimen.generators.learner import Card, Learner
 
 _SHEETS, _LEAST_CARDS = 5, 3
 
@@ -57,7 +60,8 @@ def learn(
     """Stores the attack kind `name`. The same call goes on where one stopped; `progress` cancels by raising.
 
     `settings` are keys of LearningSettings. `sheet` is a JPEG of samples, rewritten as the training gets on;
-    it is as private as the data. `vae` is a folder in place of the published VAE.
+    it is as private as the data. `vae` is a folder in place of the published VAE. The checkpoint of a private
+    model can reproduce the samples too, so there is one only in a `work` folder that the caller looks after.
     """
     library, asked, dataset = (
         library or Library(),
@@ -71,14 +75,15 @@ def learn(
     from specimen.generators.learner import save_weights, steps_of, train
 
     report = progress or (lambda _done, _total: None)
-    with tempfile.TemporaryDirectory() as scratch:
-        cards = _Cards(Path(scratch), asked, lambda: report(0, 0))
+    with tempfile.TemporaryFile() as scratch:  # it has no name, so that not even a kill leaves samples behind
+        cards = _Cards(scratch, asked, lambda: report(0, 0))
         learner, facts = (
             cards.diffusion(dataset, str(vae or VAE)) if asked.kind == "diffusion" else cards.gan(dataset)
         )
         steps, key = steps_of(learner, asked), cards.digest.hexdigest()[:16]
         folder = Path(work) if work else library.home / "training" / library.owner / key
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(FOLDER, parents=True, exist_ok=True)
+        checkpoint = folder / f"checkpoint-{key}.pt"
 
         def on_step(done: int) -> None:
             if sheet and done * _SHEETS // steps > (done - 1) * _SHEETS // steps:
@@ -87,7 +92,7 @@ def learn(
 
         try:
             with FileLock(folder / "lock", timeout=0):
-                train(learner, asked, checkpoint := folder / f"checkpoint-{key}.pt", on_step)
+                train(learner, asked, checkpoint if work or not facts.get("private") else None, on_step)
         except Timeout as error:
             raise SpecimenError("the same training is running already; wait for it, or stop it") from error
     index = Index(settings=asked, steps=steps, examples=learner.examples, device=learner.device.type, **facts)
@@ -99,6 +104,10 @@ def learn(
     checkpoint.unlink(missing_ok=True)
     if not work:
         shutil.rmtree(folder, ignore_errors=True)
+    origin, _, upload = (index.source or "").partition("/")
+    if origin == "datasets" and not library.owns("datasets", upload):
+        library.remove_version("generators", asset)
+        raise SpecimenError("the samples were deleted during the training, so its model is deleted too")
     return read_generator(asset)
 
 
@@ -114,8 +123,8 @@ def attacks_of(items: Sequence[Item], kind: str | None) -> list[Item]:
 class _Cards:
     """Keeps the cards on disk, at the size that they are learned at."""
 
-    def __init__(self, folder: Path, settings: Any, tick: Callable[[], None]) -> None:
-        self._folder, self._settings, self._tick, self._count = folder, settings, tick, 0
+    def __init__(self, file: IO[bytes], settings: Any, tick: Callable[[], None]) -> None:
+        self._file, self._settings, self._tick = file, settings, tick
         self.digest = hashlib.sha256(settings.model_dump_json().encode())
 
     def gan(self, dataset: Dataset) -> tuple["Learner", dict[str, Any]]:
@@ -158,11 +167,11 @@ class _Cards:
         if not private and len(designs) > 1:
             raise InputError("a model draws one design; give a batch of one template and one side")
         size = frame(self._read(items[0])).size
-        paths, vae = [self._kept(resized(card_of(item), size)) for item in items], load_vae(vae_name)
+        cards, vae = [self._kept(resized(card_of(item), size)) for item in items], load_vae(vae_name)
         self.digest.update(vae_name.encode())
         config = {key: value for key, value in vae.config.items() if not key.startswith("_")}
         learner = started(
-            lambda: DiffusionLearner(self._settings, paths, vae, self._tick), self._settings.seed
+            lambda: DiffusionLearner(self._settings, cards, vae, self._tick), self._settings.seed
         )
         return learner, {"private": private, "design": None if private else designs.pop(), "vae": config}
 
@@ -173,12 +182,13 @@ class _Cards:
             raise InputError(f"a card of {size[0]}×{size[1]} pixels is smaller than the crop; raise the size")
         return resized(card, size)
 
-    def _kept(self, card: Array) -> Path:
-        self._count += 1
-        np.save(path := self._folder / f"{self._count}.npy", card)
-        self.digest.update(card.tobytes())
+    def _kept(self, card: Array) -> "Card":
+        offset = self._file.seek(0, io.SEEK_END)
+        self._file.write(data := card.tobytes())
+        self._file.flush()
+        self.digest.update(data)
         self._tick()
-        return path
+        return partial(np.memmap, self._file, np.uint8, "r", offset, card.shape)
 
 
 def _to_learn_from(dataset: Dataset) -> list[Item]:
@@ -189,7 +199,6 @@ def _to_learn_from(dataset: Dataset) -> list[Item]:
 def _write_sheet(path: Path, rows: Iterable[Sequence[Array]]) -> None:
     if shown := [row for row in rows if row]:
         size = frame(shown[0][0]).size
-        pixels = np.vstack([np.hstack([with_legend(card, size) for card in row]) for row in shown])
+        pixels = np.vstack([np.hstack([with_legends(card, size) for card in row]) for row in shown])
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, encode_jpeg(pixels, 92, "4:4:4"))
-        path.chmod(0o600)
+        write_private(path, encode_jpeg(pixels, 92, "4:4:4"))

@@ -8,8 +8,8 @@ from typing import Any
 from specimen.core.distributions import Distribution
 from specimen.core.randomness import derive, unit
 from specimen.people import mrz, names
-from specimen.people.apart import value_apart
 from specimen.people.dates import format_date
+from specimen.people.shapes import value_shaped
 from specimen.template.spec import DATES, PLACEHOLDER, DateField, FakerValue, MrzField, Spec, TextField
 
 
@@ -22,7 +22,7 @@ def template_values(
         if name in attributes:
             continue
         make = partial(_made, maker, spec.name, name, attributes["locale"], retries.get(name, 0))
-        made[name] = value_apart(name, make, seed, spec.imported) if spec.imported else make(seed)
+        made[name] = value_shaped(name, make, seed, spec.imported) if spec.imported else make(seed)
     return made
 
 

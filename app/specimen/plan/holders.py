@@ -8,9 +8,9 @@ from typing import Any
 
 from specimen.core.errors import InputError, Problem
 from specimen.core.randomness import derive
-from specimen.people.apart import invent_apart
 from specimen.people.person import AttributeConflict, Population, invent
 from specimen.people.portraits import Portrait, Portraits
+from specimen.people.shapes import invent_shaped
 from specimen.people.values import template_values
 from specimen.render.document import Content
 from specimen.render.fields import FIELD_KINDS
@@ -66,7 +66,7 @@ class Holders:
         for _ in range(_TRIES):
             try:
                 if spec.imported:
-                    person = invent_apart(role.given, among, seed, retries, spec.imported)
+                    person = invent_shaped(role.given, among, seed, retries, spec.imported)
                 else:
                     person = invent(role.given, among, seed, retries)
                 attributes = person.attributes | template_values(spec, person.attributes, seed, retries)

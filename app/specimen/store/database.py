@@ -10,6 +10,7 @@ from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
 
 from specimen.core.errors import InputError, SpecimenError
+from specimen.core.permissions import FILE
 from specimen.core.settings import ServiceSettings
 from specimen.store.schema import REVISION
 
@@ -27,6 +28,8 @@ class Database:
         self._home = settings.home
         self.url = _url(settings)
         self.embedded = self.url.get_backend_name() == "sqlite"
+        if self.embedded and not (file := Path(str(self.url.database))).exists():
+            file.touch(FILE)  # it holds secrets, and results on samples; SQLite gives its logs the same mode
         self.engine = self._connect(pool_size=3, pool_pre_ping=not self.embedded)
         # Reads are most of the traffic, and take one round trip on this engine where the other takes four.
         self._reader = self._connect(pool_size=8, isolation_level="AUTOCOMMIT")

@@ -15,6 +15,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.files import PARTIAL_SUFFIX
+from specimen.core.permissions import FILE, FOLDER
 from specimen.store.database import CLUSTER_EXTRA
 
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -24,6 +25,10 @@ _S3 = {"config_kwargs": {"connect_timeout": 5, "read_timeout": 60, "retries": {"
 
 class StoreError(SpecimenError):
     """The store is away, or refuses."""
+
+
+class NotDeletedError(StoreError):
+    """The store answers, but keeps a file that it was told to delete."""
 
 
 class Files:
@@ -37,6 +42,7 @@ class Files:
             raise InputError(f"SPECIMEN_STORE should be a folder, or like s3://bucket: {error}") from None
         self._local = isinstance(self._system, LocalFileSystem)
         self._scratch = scratch
+        self.folder = Path(self._root) if self._local else None
 
     @contextmanager
     def writing(self, path: str) -> Iterator[IO[bytes]]:
@@ -49,8 +55,9 @@ class Files:
                     self._system.put_file(file.name, target)
             return
         partial = Path(f"{target}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
-        partial.parent.mkdir(parents=True, exist_ok=True)
+        partial.parent.mkdir(FOLDER, parents=True, exist_ok=True)
         try:
+            partial.touch(FILE)
             with partial.open("wb") as local:
                 yield local
                 local.flush()
@@ -74,13 +81,23 @@ class Files:
 
     def below(self, folder: str) -> list[str]:
         with _reaching():
-            found = self._system.find(self._full(folder))
-        return [path.removeprefix(self._full("")) for path in found]
+            found = self._system.find(self._full(folder), detail=True)
+        # Some stores keep an empty folder for a while, and list it.
+        files = (path for path, facts in found.items() if facts["type"] != "directory")
+        return [path.removeprefix(self._full("")) for path in files if not path.endswith("/")]
 
     def remove(self, path: str) -> None:
-        """A file, or a folder with all in it."""
-        with suppress(FileNotFoundError), _reaching():
-            self._system.rm(self._full(path), recursive=True)
+        """A file, or a folder with all in it. S3 reports a refusal in a successful answer, so look again."""
+        doomed = set(self.below(path))
+        for _ in range(2):  # a worker may be writing its last file there
+            with _reaching(), suppress(FileNotFoundError, PermissionError):
+                self._system.rm(self._full(path), recursive=True)
+            if not (doomed := doomed.intersection(self.below(path))):
+                return
+        raise NotDeletedError(
+            f"the store refused to delete {len(doomed):,} files, and still holds them; "
+            "let the service delete there, lift any lock on them, and then delete again"
+        )
 
     def check(self) -> None:
         if self._local:

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from specimen.core.library import Asset, Kind, Library, move_in
+from specimen.core.permissions import make_private
 from specimen.store.database import Database
 from specimen.store.packs import pack_folder, unpack
 from specimen.store.pending_deletes import PendingDeletes
@@ -24,15 +25,11 @@ class StoredLibrary(Library):
     def secret(self, asset: Asset) -> bytes | None:
         return next((row.secret for row in self._rows(*asset.folder.parts[-4:])), None)
 
+    def history(self, kind: Kind) -> list[str]:
+        return sorted(f"{row.name}@{row.version}" for row in self._rows(self.owner, kind))
+
     def remove(self, kind: Kind, name: str) -> None:
-        with self.database.engine.begin() as connection:
-            removal = assets.delete().where(*_matching(self.owner, kind, name)).returning(assets.c.path)
-            paths = connection.execute(removal).scalars().all()
-            for path in paths:
-                connection.execute(self.pending_deletes.add(path))
-        self.prune()
-        for path in paths:
-            self.pending_deletes.run(path)
+        self._remove(kind, name)
 
     def prune(self) -> None:
         """Drops from this machine's cache what was removed, whoever owned it."""
@@ -40,6 +37,21 @@ class StoredLibrary(Library):
             if not self._rows(*folder.parts[-4:]):
                 with self.staging() as doomed:
                     shutil.move(folder, doomed)  # at once, so that nobody finds a part of it
+
+    def _drop(self, kind: Kind, asset: Asset, successor: str | None) -> None:
+        if successor:
+            versions = assets.update().where(*_matching(self.owner, kind, asset.name))
+            self.database.run(versions.values(is_current=assets.c.version == successor))
+        self._remove(kind, asset.name, asset.version)
+
+    def _remove(self, kind: Kind, name: str, *version: str) -> None:
+        """Raises StoreError while the store still holds any removed version of this name."""
+        with self.database.engine.begin() as connection:
+            removal = assets.delete().where(*_matching(self.owner, kind, name, *version))
+            for path in connection.execute(removal.returning(assets.c.path)).scalars().all():
+                connection.execute(self.pending_deletes.add(path))
+        self.prune()
+        self.pending_deletes.run(f"assets/{self.owner}/{kind}/{name}@")
 
     def _current(self, owner: str, kind: Kind) -> dict[str, str]:
         return {row.name: row.version for row in self._rows(owner, kind) if row.is_current}
@@ -50,6 +62,7 @@ class StoredLibrary(Library):
             with FileLock(self.home / "locks" / asset.version), self.staging() as staged:
                 if not asset.folder.is_dir():
                     unpack(self.pending_deletes.files, rows[0].path, staged)
+                    make_private(staged)
                     move_in(staged, asset.folder)
         return bool(rows)
 

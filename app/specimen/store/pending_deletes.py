@@ -35,17 +35,23 @@ class PendingDeletes:
         finally:
             if self.database.read(pending_deletes.select().where(pending_deletes.c.path == path)):
                 self.database.run(self.add(path))
-                self.run(path)
+                self.attempt(path)
 
-    def run(self, path: str) -> None:
-        """If the store is away, a later sweep does it."""
-        began = time.time()
+    def run(self, prefix: str = "") -> None:
+        """Those that are due and whose paths begin so. Raises StoreError if any file stays."""
+        now, failure = time.time(), None
+        due = pending_deletes.c.due_at <= now
+        begins = pending_deletes.c.path.startswith(prefix, autoescape=True)
+        for row in self.database.read(pending_deletes.select().where(due, begins)):
+            try:
+                self.files.remove(row.path)
+                self.database.run(self.cancel(row.path).where(due))
+            except StoreError as error:
+                failure = error
+        if failure:
+            raise failure
+
+    def attempt(self, path: str) -> None:
+        """For files that nobody waits to see gone: if they stay, a later sweep removes them."""
         with suppress(StoreError):
-            self.files.remove(path)
-            self.database.run(self.cancel(path).where(pending_deletes.c.due_at <= began))
-
-    def sweep(self) -> None:
-        for row in self.database.read(
-            pending_deletes.select().where(pending_deletes.c.due_at <= time.time())
-        ):
-            self.run(row.path)
+            self.run(path)

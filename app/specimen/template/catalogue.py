@@ -2,6 +2,7 @@
 
 import shutil
 import tomllib
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -9,12 +10,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from specimen.core.errors import InputError, Problem, hint, problems_of
-from specimen.core.files import decode_text, read_limited
+from specimen.core.files import decode_text, read_limited, write_whole
 from specimen.core.library import Asset, Library, bundled, content_hash
 from specimen.core.scopes import Scope, check_choice, targets
 from specimen.template import checks
 from specimen.template.spec import FieldSpec, Spec
 from specimen.template.template import Template
+from specimen.template.upgrade import add_short_legends, is_outdated, without_sieve
 
 SPEC_FILE = "template.toml"
 _MAX_SPEC_BYTES = 2**20
@@ -26,11 +28,13 @@ def bundled_names() -> tuple[str, ...]:
 
 
 def template_names(library: Library) -> list[str]:
+    upgrade_templates(library.home)
     return [*bundled_names(), *library.names("templates")]
 
 
 def open_template(reference: str, library: Library) -> Template:
     """The template `name` or `name@version`."""
+    upgrade_templates(library.home)
     if (name := reference.partition("@")[0]) in bundled_names():
         asset = _bundled_asset(name)
         if reference in (name, asset.reference):
@@ -47,7 +51,25 @@ def add_template(folder: Path, library: Library, *, named: bool = True) -> Templ
         pictures = {name for side in spec.sides.values() for name in side.pictures.values()}
         for name in {SPEC_FILE, *pictures}:
             shutil.copyfile(folder / name, staged / name)
+        upgrade_template(staged)
         return _opened(library.add("templates", spec.name, staged, current=named))
+
+
+@cache
+def upgrade_templates(home: Path) -> None:
+    """Every owner's, in every version. Each keeps its version, by which profiles and batches name it."""
+    for path in home.glob(f"library/*/templates/*/*/{SPEC_FILE}"):
+        with suppress(OSError, InputError):  # a home may be read-only, and a damaged template is told in use
+            upgrade_template(path.parent)
+
+
+def upgrade_template(folder: Path) -> None:
+    """The spec goes last, so that an upgrade that was cut short is done again."""
+    if is_outdated(data := (folder / SPEC_FILE).read_bytes()):
+        text = decode_text(data, SPEC_FILE)
+        if (template := read_template(folder)).spec.imported:
+            add_short_legends(template)
+            write_whole(folder / SPEC_FILE, without_sieve(text).encode())
 
 
 def read_template(folder: Path) -> Template:
@@ -55,6 +77,8 @@ def read_template(folder: Path) -> Template:
     path = folder / SPEC_FILE
     try:
         content = tomllib.loads(decode_text(read_limited(path, _MAX_SPEC_BYTES), SPEC_FILE))
+        if isinstance(imported := content.get("imported"), dict):
+            imported.pop("sieve", None)  # see `upgrade`
         spec = Spec.model_validate(content)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error

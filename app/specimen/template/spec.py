@@ -156,13 +156,19 @@ class Shape(Strict):
     length: tuple[int, int]
     words: int = Field(ge=1, description="At most")
 
+    @classmethod
+    def coarse(cls, shortest: int, longest: int, words: int) -> "Shape":
+        """In steps of eight characters, so that it gives no sample's length."""
+        return cls(length=(max(1, shortest // 8 * 8), longest // 8 * 8 + 7), words=words)
+
 
 class Imported(Strict):
-    """What keeps generated values like the samples' values, and yet apart from them."""
+    """What keeps generated values like the samples' values. It holds nothing of any one sample."""
 
     samples: int = Field(ge=2)
-    identifying: list[Identifier] = Field(max_length=120, description="Attributes that must pass the sieve")
-    sieve: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]+$", min_length=64)]
+    identifying: list[Identifier] = Field(
+        max_length=120, description="Values that never get a valid check digit"
+    )
     shapes: dict[Identifier, Shape] = Field({}, max_length=120)
 
 
