@@ -73,7 +73,7 @@ def shuffles(work: Path, seed: int) -> None:
                 )
                 for r, kind in zip(chosen, kinds, strict=True)
             ]
-            findings = separations(dataset, dealt, np.arange(count))
+            findings = separations(dataset, dealt, np.arange(count), np.arange(count))
             alarms += any(finding.verdict == "leak" for finding in findings)
             intervals = [finding.interval for finding in findings if finding.interval]
             covered += [low <= 0.5 <= high for low, high in intervals if low < high]

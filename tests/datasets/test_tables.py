@@ -38,7 +38,7 @@ def test_a_table_for_each_split_and_a_scores_file_beside_them(tree):
     root = tree([*IMAGES, "extra.jpg"], files)
     dataset = read_dataset(root)
     assert {item.split: item.label for item in dataset.items} == {"train": "bona_fide", "test": "attack"}
-    assert dataset.remarks == ("images left out, since no row names them: 1",)
+    assert dataset.remarks == ("files left out, since no row names them: 1",)
     assert [item.label for item in read_dataset(root / "train.csv").items] == ["bona_fide"]
 
 

@@ -249,18 +249,13 @@ def score(
 
 
 def _score_here(data: Path, reference: str, out: Path, split: str | None) -> tuple[str, dict[str, int]]:
-    from dataclasses import replace
 
     from specimen import detectors
-    from specimen.core.errors import hint
     from specimen.core.library import Library
 
     dataset = _read(data)
     if split is not None:
-        known = {item.split for item in dataset.items if item.split}
-        if split not in known:
-            raise InputError(f"{data} has no split '{split[:80]}'; {hint(split, known)}")
-        dataset = replace(dataset, items=[item for item in dataset.items if item.split == split])
+        dataset = dataset.of_split(split)
     opened = detectors.open_detector(reference, Library())
     with progress_bar("Scoring") as progress:
         statuses = detectors.write_scores(

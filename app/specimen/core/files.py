@@ -15,8 +15,15 @@ PathLike: TypeAlias = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1256"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("mac-roman", "cp850", "cp932", "gb18030", "cp949", "big5"),
 )
+_CLOSE = 0.95
+_AS_UTF8 = "save it as UTF-8"
+
+
+class EncodingError(InputError):
+    """The bytes do not tell which text they are."""
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -38,13 +45,22 @@ def read_limited(path: Path, limit: int) -> bytes:
     return data
 
 
-def decode_text(data: bytes, name: str) -> str:
-    """Text in Unicode or a Windows code page."""
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
+    """Text in the given encoding, or else in the one that chardet finds, if it has no close rival."""
     try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name} is not text in a known encoding; save it as UTF-8") from error
+        if encoding:
+            return data.decode(encoding).removeprefix("\ufeff")
+        best, *others = chardet.detect_all(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+        text = data.decode(best["encoding"] or "utf-8")
+    except UnicodeError as error:
+        raise EncodingError(f"{name} is not text in {encoding or 'a known encoding'}; {_AS_UTF8}") from error
+    except LookupError as error:
+        raise InputError(f"'{encoding}' is not an encoding; try utf-8, cp1252 or mac-roman") from error
+    for other in others:
+        close = other["confidence"] > _CLOSE * best["confidence"]
+        if close and data.decode(other["encoding"] or "utf-8", "replace") != text:
+            raise EncodingError(f"{name} could be {best['encoding']} or {other['encoding']}; {_AS_UTF8}")
+    return text
 
 
 def parse_json(text: str, name: str) -> Any:

@@ -4,19 +4,40 @@ import io
 import struct
 import zlib
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import IO
 
 import cv2
 import numpy as np
 from imagecodecs import jpeg8_encode
-from PIL import Image, ImageOps, JpegImagePlugin
+from PIL import ExifTags, Image, ImageCms, ImageOps, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from specimen.core.errors import InputError, TooLargeError
-from specimen.core.geometry import Array
+from specimen.core.files import read_limited
+from specimen.core.geometry import Array, Box, Size, between
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp"})
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".mpo", ".png", ".webp", ".heic", ".heif", ".hif", ".avif"}
+    | {".tif", ".tiff", ".bmp", ".gif", ".jp2", ".pnm", ".ppm", ".pgm", ".pbm", ".pdf"}
+)
+FORMATS_READ = "JPEG, PNG, HEIC, AVIF, WebP, TIFF, BMP, GIF, JPEG 2000, PNM or PDF"
+UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError)
+"""What the decoders raise for a damaged file."""
+_PILLOW_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "JPEG2000", "PPM", "AVIF")
+_MAX_BYTES = 512 * 2**20
+# For each EXIF orientation, where the stored corners lie in the upright image, clockwise from the top left.
+_CORNERS = {
+    1: (0, 1, 2, 3),
+    2: (1, 0, 3, 2),
+    3: (2, 3, 0, 1),
+    4: (3, 2, 1, 0),
+    5: (0, 3, 2, 1),
+    6: (1, 2, 3, 0),
+    7: (2, 1, 0, 3),
+    8: (3, 0, 1, 2),
+}
 MAX_PIXELS = 80_000_000
 
 XMP = (
@@ -32,38 +53,156 @@ _JFIF_DENSITY, _JFIF_END = 13, 20
 _PNG_HEADER_END = 33  # the signature and the IHDR chunk
 
 
+@dataclass(frozen=True)
+class Orientation:
+    """How an image's stored pixels lie, against the upright image that we read."""
+
+    stored: Size
+    upright: Size
+    turn: Array
+    """From the stored frame to the upright one."""
+
+    def for_points(self, points: Array) -> Array:
+        """For points in an unknown frame: the turn if they fit only the stored one, and else no change."""
+        reach = points.max(axis=0)
+        only_stored = (reach <= self.stored).all() and (reach > np.multiply(self.upright, 1.05)).any()
+        return self.turn if only_stored else np.eye(3)
+
+
 def image_files(folder: Path) -> list[Path]:
-    """Every image below a folder, in a fixed order, without hidden files and folders."""
+    """Every picture below a folder, in a fixed order, without hidden files and folders.
+
+    Among portraits, scenes or textures, a PDF is a licence or a paper.
+    """
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in IMAGE_SUFFIXES
+        if path.suffix.lower() in IMAGE_SUFFIXES - {".pdf"}
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
 
 
 def open_image(file: Path | IO[bytes]) -> Image.Image:
     """By its header alone. EXIF that cannot be parsed is dropped, as viewers drop it."""
-    image = Image.open(file, formats=["JPEG", "PNG", "WEBP", "TIFF", "BMP"])
     try:
-        Image.Exif().load(image.info.get("exif", b""))
+        image: Image.Image = Image.open(file, formats=_PILLOW_FORMATS)
+    except UnidentifiedImageError:
+        image = _open_other(file)
+    try:
+        Image.Exif().load(image.info.get("exif") or b"")
     except (SyntaxError, struct.error):
         del image.info["exif"]
     return image
 
 
+def _open_other(file: Path | IO[bytes]) -> Image.Image:
+    """What Pillow does not read by itself. The readers load on first use, and change nothing in Pillow."""
+    if isinstance(file, Path):
+        file = io.BytesIO(read_limited(file, min(file.stat().st_size, _MAX_BYTES)))
+    file.seek(0)
+    start = file.read(1024)
+    file.seek(0)
+    if start[4:8] == b"ftyp":
+        from pi_heif import HeifImageFile
+
+        return HeifImageFile(file)
+    if start[:2] in (b"II", b"MM"):
+        return _float_tiff(file)
+    if b"%PDF-" in start:
+        from specimen.core.pdf import PdfImageFile
+
+        return PdfImageFile(file)
+    raise UnidentifiedImageError("not an image")
+
+
+def _float_tiff(file: IO[bytes]) -> Image.Image:
+    """Pillow reads floating-point samples only as grey."""
+    import tifffile
+
+    try:
+        with tifffile.TiffFile(file) as tiff:
+            page = tiff.pages.first
+            if page.size > 4 * MAX_PIXELS or page.imagewidth * page.imagelength > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            samples = page.asarray()
+            image = _eight_bit(np.moveaxis(samples, 0, -1) if page.axes[0] == "S" else samples)
+            image.info["icc_profile"] = page.tags.valueof("InterColorProfile")
+            image.getexif()[ExifTags.Base.Orientation] = int(page.tags.valueof("Orientation", 1))
+    except Image.DecompressionBombError:
+        raise
+    except Exception as error:  # tifffile lets its codecs' many errors through
+        raise OSError("a damaged TIFF") from error
+    image.format = "TIFF"
+    return image
+
+
+def orientation_of(path: Path) -> Orientation | None:
+    """None if the file cannot be read."""
+    try:
+        with open_image(path) as image:
+            # Asking a PNG for EXIF that its header lacks would decode it.
+            exif = image.getexif() if "exif" in image.info or image.format == "TIFF" else Image.Exif()
+            code, size = exif.get(ExifTags.Base.Orientation), image.size
+            upright_already = isinstance(image, TiffImagePlugin.TiffImageFile)
+    except UNREADABLE:
+        return None
+    turned = (size[1], size[0]) if code in (5, 6, 7, 8) else size
+    stored, upright = (turned, size) if upright_already else (size, turned)
+    corners = Box(0, 0, *upright).quad[list(_CORNERS.get(code or 1, _CORNERS[1]))]
+    return Orientation(stored, upright, between(Box(0, 0, *stored).quad, corners).round(6))
+
+
+def page_count(path: Path) -> int:
+    """Of a PDF or a TIFF, of which we read the first page; 1 if the file cannot be read."""
+    try:
+        with open_image(path) as image:
+            return getattr(image, "n_frames", 1)
+    except (*UNREADABLE, TypeError):
+        return 1
+
+
 def read_rgba(path: Path) -> Array:
-    """An image file, upright, as 8-bit RGBA."""
+    """An image file, upright, as 8-bit sRGB with alpha."""
     try:
         with open_image(path) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise TooLargeError(f"{path.name} has more than {MAX_PIXELS:,} pixels; scale it down")
-            image = ImageOps.exif_transpose(file)
-            if image.mode.startswith("I"):  # Pillow clips 16-bit grey instead of scaling it
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            return np.array(image.convert("RGBA"))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            image, profile = ImageOps.exif_transpose(file), file.info.get("icc_profile")
+            if image.mode[0] in "IF":  # Pillow clips these instead of scaling them
+                image = _eight_bit(np.asarray(image))
+            rgba = np.array(image.convert("RGBA"))
+            mode = {"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}.get(image.mode, "RGB")
+            if to_srgb := profile_transform(profile, mode):
+                rgba[..., :3] = to_srgb.apply(image.convert(mode))
+            return rgba
+    except UNREADABLE as error:
         raise InputError(f"{path.name} cannot be read as an image") from error
+
+
+@lru_cache(16)
+def profile_transform(profile: bytes | None, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """From an ICC profile to sRGB. None where it changes nothing, or is damaged: viewers then ignore it."""
+    if not isinstance(profile, bytes):
+        return None
+    try:
+        source, srgb = ImageCms.getOpenProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+        transform = ImageCms.buildTransform(source, srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
+    except ImageCms.PyCMSError:
+        return None
+    colours = Image.fromarray(np.mgrid[:256:51, :256:51, :256:51].T.reshape(6, 36, 3).astype(np.uint8))
+    before = colours.convert(mode)
+    change = np.asarray(transform.apply(before), int) - np.asarray(before.convert("RGB"))
+    return transform if np.abs(change).max() > 1 else None
+
+
+def _eight_bit(samples: Array) -> Image.Image:
+    """Nothing in a file says where white lies for 32 bits, so it is the first usual level that fits."""
+    if samples.dtype.kind in "iu" and samples.dtype.itemsize == 2:
+        return Image.fromarray((samples >> 8).astype(np.uint8))
+    samples = np.nan_to_num(samples.astype(np.float32), posinf=0, neginf=0)
+    bright = float(np.quantile(samples[::4, ::4], 0.99))
+    white = next((level for level in (1, 255, 65535) if bright <= 2 * level), bright)
+    return Image.fromarray((samples * (255 / white)).round().clip(0, 255).astype(np.uint8))
 
 
 def read_rgb(path: Path) -> Array:

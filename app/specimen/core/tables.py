@@ -16,7 +16,7 @@ from typing import Any
 
 import orjson
 
-from specimen.core.errors import InputError, Problem, TooLargeError
+from specimen.core.errors import InputError, Problem, TooLargeError, hint
 from specimen.core.files import decode_text, parse_json, read_limited
 
 MAX_BYTES = 256 * 2**20
@@ -31,7 +31,14 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _OPEN_QUOTE = "\0a quotation mark opens here and swallows the next rows; close it or remove it"
 
+LOST_DIGITS = "has lost its digits in a spreadsheet; format the column as text, and enter the numbers again"
+lost_digits = re.compile(r"\d([.,]\d+)?E\+\d\d").fullmatch
+
 _Line = tuple[int, Sequence[str]]
+
+
+class SheetsError(InputError):
+    """A workbook holds several tables."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +81,11 @@ def parse_table(data: bytes, name: str, known: Collection[str]) -> Table:
     return _sound(parse_content(data, name, known), name)
 
 
-def parse_content(data: bytes, name: str, known: Collection[str]) -> Table | dict[str, Any]:
+def parse_content(
+    data: bytes, name: str, known: Collection[str], encoding: str | None = None, sheet: str | None = None
+) -> Table | dict[str, Any]:
     """A table; or, for a JSON file that holds one object and no rows, that object."""
-    content = _open(data, name, known)
+    content = _open(data, name, known, encoding, sheet)
     if not isinstance(content, Stream):
         return content
     rows = [
@@ -103,12 +112,18 @@ def _sound(content: Table | dict[str, Any], name: str) -> Table:
     return content
 
 
-def _open(data: bytes, name: str, known: Collection[str]) -> Stream | Table | dict[str, Any]:
+def _open(
+    data: bytes, name: str, known: Collection[str], encoding: str | None = None, sheet: str | None = None
+) -> Stream | Table | dict[str, Any]:
     if data.startswith(b"PK\x03\x04"):
-        return _best_grid(_sheets(data, name), name, known)
+        if encoding:
+            raise InputError(f"{name} is a workbook, which needs no encoding; leave that out")
+        return _best_grid(_one_table(_sheets(data, name), name, known, sheet), name, known)
+    if sheet:
+        raise InputError(f"{name} is not an XLSX workbook, so it has no sheets; leave the sheet out")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old or password-protected Excel file; save it as XLSX or CSV")
-    text = decode_text(data, name)
+    text = decode_text(data, name, encoding)
     if "`" in text or "sep=" in text:
         # Keep the line numbers while dropping a code fence, or the line that tells Excel the separator.
         text = re.sub(r"(?m)^(```\w*|sep=.)[ \t]*(?=\r|$)", "", text)
@@ -195,7 +210,7 @@ def _lines(data: bytes, separator: str, name: str) -> Iterator[_Line]:
         raise InputError(f"{name} cannot be read as CSV", [Problem(str(error), start)]) from error
 
 
-def _sheets(data: bytes, name: str) -> list[Iterator[_Line]]:
+def _sheets(data: bytes, name: str) -> dict[str, Iterator[_Line]]:
     import openpyxl  # slow to import; unlike faster readers, it tells which numbers show leading zeros
 
     def lines(sheet: Any) -> Iterator[_Line]:
@@ -214,11 +229,31 @@ def _sheets(data: bytes, name: str) -> list[Iterator[_Line]]:
         raise
     except Exception as error:  # openpyxl lets its parsers' many errors through
         raise InputError(f"{name} is not an XLSX workbook; save it as XLSX or CSV") from error
-    return [lines(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    return {sheet.title: lines(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+
+
+def _one_table(
+    sheets: Mapping[str, Iterator[_Line]], name: str, known: Collection[str], wanted: str | None
+) -> list[Iterator[_Line]]:
+    """The sheet that is asked for, or the only one with rows under a header. A cover is passed over."""
+    if wanted:
+        if found := [lines for title, lines in sheets.items() if title.casefold() == wanted.casefold()]:
+            return found
+        raise InputError(f"{name} has no sheet '{wanted[:80]}'; {hint(wanted, sheets)}")
+    tops = {title: _top(lines) for title, lines in sheets.items()}
+    scores = {t: max((_score(c, known) for _, c in top[:-1]), default=(0, 0)) for t, top in tops.items()}
+    # A sheet that explains the columns has one known name in a row, beside other text.
+    least = min(2, max(scores.values(), default=(0, 0))[0])
+    tables = [title for title, (hits, width) in scores.items() if hits and hits >= min(least, width)]
+    if len(tables) > 1:
+        raise SheetsError(f"{name} has tables on several sheets ({', '.join(tables)}); join them in one")
+    return [chain(tops[title], sheets[title]) for title in tables or sheets]
 
 
 def _cell_text(cell: Any) -> str:
     text = _text(cell.value)
+    if isinstance(cell.value, int | float) and abs(cell.value) >= 1e15:  # Excel keeps 15 digits
+        return f"{cell.value:.14E}"
     if isinstance(cell.value, int | float) and re.fullmatch("0+", cell.number_format):
         return text.zfill(len(cell.number_format))
     return text
@@ -238,16 +273,25 @@ def _best_grid(grids: Sequence[Iterator[_Line]], name: str, known: Collection[st
     """Of several readings of a file (separators, or sheets), the one with the most convincing header."""
     best: tuple[tuple[int, int], Iterator[_Line]] | None = None
     for grid in grids:
-        top = list(islice((line for line in grid if any(map(str.strip, line[1]))), _HEADER_WITHIN))
+        top = _top(grid)
         for place, (_, cells) in enumerate(top):
-            names = {column_name(cell[:200]) for cell in cells[: MAX_COLUMNS + 1]} - {""}
-            score = (sum(column in known for column in names), len(names))
+            score = _score(cells, known)
             if score[0] and (best is None or score > best[0]):
                 best = score, chain(top[place:], grid)
     if best is None:
         examples = ", ".join(list(known)[:6])
         raise InputError(f"{name} has no header row: no row names a known column, such as {examples}")
     return _from_grid(best[1], name)
+
+
+def _top(lines: Iterator[_Line]) -> list[_Line]:
+    return list(islice((line for line in lines if any(map(str.strip, line[1]))), _HEADER_WITHIN))
+
+
+def _score(cells: Sequence[str], known: Collection[str]) -> tuple[int, int]:
+    """How many of a row's cells are known column names, and how many are filled."""
+    names = {column_name(cell[:200]) for cell in cells[: MAX_COLUMNS + 1]} - {""}
+    return sum(column in known for column in names), len(names)
 
 
 def _from_grid(lines: Iterator[_Line], name: str) -> Stream:

@@ -2,6 +2,16 @@
 
 from specimen.datasets.labels import read_label
 from specimen.datasets.layouts import as_dataset, read_dataset
-from specimen.datasets.model import Dataset, Item, Label, Notes, Region
+from specimen.datasets.model import Dataset, Item, Label, LeftOut, Notes, Region
 
-__all__ = ["Dataset", "Item", "Label", "Notes", "Region", "as_dataset", "read_dataset", "read_label"]
+__all__ = [
+    "Dataset",
+    "Item",
+    "Label",
+    "LeftOut",
+    "Notes",
+    "Region",
+    "as_dataset",
+    "read_dataset",
+    "read_label",
+]

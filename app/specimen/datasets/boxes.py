@@ -1,24 +1,32 @@
-"""Boxes and values from VIA 2 and COCO files, and from a batch's annotations."""
+"""Boxes and values from VIA and COCO files, and from a batch's annotations."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
 from specimen.core.errors import InputError
 from specimen.core.files import decode_text, parse_json, read_limited
-from specimen.core.geometry import Array
-from specimen.core.tables import column_name
-from specimen.core.via import via_images
+from specimen.core.geometry import project
+from specimen.core.images import orientation_of
+from specimen.core.marks import MALFORMED, Mark
+from specimen.core.tables import parse_table
+from specimen.core.via import SHAPE_COLUMN, ViaImage, via_images, via_rows
+from specimen.datasets.coco import CocoImage, OtherSizeError, coco_images, is_coco
+from specimen.datasets.labels import told_by_folder
 from specimen.datasets.model import Notes, Region
-from specimen.datasets.paths import Folder
+from specimen.datasets.paths import Folder, folded, stem, suffix
 
 MAX_BYTES = 256 * 2**20
-_DOCUMENT = ("doc_quad", "document", "document_quad", "card")
-
-_Mark = tuple[str, Array, Mapping[str, Any]]
+_VALUE_KEYS = ("value", "text", "transcription")
+_UPLOAD_PREFIX = re.compile(r"(?<![^/])[0-9a-f]{8}(-|__)(?=[^/]+$)")  # Label Studio's
+_DEEPEST = 8
 
 
 def read_json(folder: Folder, name: str) -> Any:
@@ -27,33 +35,93 @@ def read_json(folder: Folder, name: str) -> Any:
     return path and parse_json(decode_text(read_limited(path, MAX_BYTES), name), name)
 
 
+@dataclass(frozen=True)
+class _Listed:
+    """An image as one file lists it."""
+
+    file: str
+    path: str
+    image: ViaImage | CocoImage
+
+    def notes(self, image: Path) -> Notes:
+        orientation = orientation_of(image)
+        try:
+            if isinstance(self.image, CocoImage):
+                return _notes(self.image.marks(orientation))
+            if (marks := self.image.marks()) and orientation:
+                turn = orientation.for_points(np.vstack([mark.points for mark in marks]))
+                marks = [replace(mark, points=project(turn, mark.points)) for mark in marks]
+            return _notes(marks)
+        except OtherSizeError as error:
+            raise InputError(
+                f"{self.file} gives an image {error}; use the images that the boxes were drawn on"
+            ) from None
+        except MALFORMED:
+            raise _malformed(self.file) from None
+
+
 class Boxes:
-    """JSON files that many images share, read on first use. Files of another kind count as empty."""
+    """Files that many images share, read on first use. Files of another kind count as empty.
 
-    def __init__(self, folder: Folder, names: Sequence[str]) -> None:
-        self._folder, self._names = folder, names
+    Tools keep an image's bare name, or its path on another computer. So an image is found by its path, or
+    else by the longest ending of that path which a file lists, if no other of `images` ends that way.
+    """
 
-    def notes(self, *names: str) -> Notes:
+    def __init__(self, folder: Folder, files: Sequence[str], images: Sequence[str] = ()) -> None:
+        self._folder, self._files, self._images = folder, files, images
+
+    def notes(self, image: Path, *names: str) -> Notes:
         """Of an image, by the first of its names that the files know."""
-        return next((_notes(self._marks[name]) for name in names if name in self._marks), Notes())
+        found = next(filter(None, map(self._find, map(_plain, names))), [])
+        # A VIA project may lie beside its own COCO export, which has lost the values.
+        return max((one.notes(image) for one in reversed(found)), key=_worth, default=Notes())
+
+    def _find(self, name: str) -> list[_Listed]:
+        if exact := self._listed.get(f"/{name}"):
+            return exact
+        for ending in _endings(name):
+            if found := self._listed.get(ending):
+                uses = Counter(one.file for one in found)
+                alone = self._namesakes[ending] < 2
+                return [one for one in found if alone and uses[one.file] == 1 and _agree(one.path, name)]
+        return []
 
     @cached_property
-    def _marks(self) -> dict[str, list[_Mark]]:
-        marks: dict[str, list[_Mark]] = {}
-        for name in self._names:
-            content = read_json(self._folder, name)
-            if not isinstance(content, dict):
-                continue
-            try:
-                found = _coco(content) if {"images", "annotations"} <= set(content) else _via(content)
-                marks |= {image.replace("\\", "/").removeprefix("./"): its for image, its in found}
-            except (AttributeError, LookupError, TypeError, ValueError):
-                # Without its cause, which can quote a value.
-                raise InputError(f"{name} has malformed regions; export it again as VIA 2 or COCO") from None
-        # A tool may keep the path that an image had on the annotator's computer.
-        bases = {image: image.rpartition("/")[2] for image in marks if _foreign(image)}
-        counts = Counter(bases.values())
-        return {base: marks[image] for image, base in bases.items() if counts[base] == 1} | marks
+    def _namesakes(self) -> Counter[str]:
+        return Counter(ending for name in self._images for ending in _endings(_plain(name)))
+
+    @cached_property
+    def _listed(self) -> dict[str, list[_Listed]]:
+        """By each ending of the path, and by the whole path after a slash."""
+        listed = defaultdict(list)
+        for file in self._files:
+            # CVAT's instances_Train.json lists the images of the folder Train.
+            subset = folded(stem(file)).removeprefix("instances_")
+            for image in self._read(file):
+                one = _Listed(file, _plain(image.filename), image)
+                spellings = {
+                    one.path,
+                    unquote(one.path).rpartition("?d=")[2],
+                    _UPLOAD_PREFIX.sub("", one.path),
+                }
+                endings = {ending for path in spellings for ending in _endings(f"{subset}/{path}")}
+                for key in (f"/{one.path}", *endings):
+                    listed[key].append(one)
+        return listed
+
+    def _read(self, file: str) -> Sequence[ViaImage | CocoImage]:
+        try:
+            if suffix(file) != ".csv":
+                content = read_json(self._folder, file)
+                return list(coco_images(content) if is_coco(content) else via_images(content))
+            if (path := self._folder.find(file)) is None:
+                return []
+            with path.open("rb") as table:
+                if SHAPE_COLUMN.encode() not in table.read(1024):
+                    return []
+            return list(via_rows(parse_table(read_limited(path, MAX_BYTES), file, [SHAPE_COLUMN])))
+        except MALFORMED:
+            raise _malformed(file) from None
 
 
 def batch_notes(content: Any, name: str) -> Notes:
@@ -72,63 +140,47 @@ def batch_notes(content: Any, name: str) -> Notes:
         raise InputError(f"the annotation {name} is damaged") from None
 
 
-def _foreign(image: str) -> bool:
-    return image.startswith(("/", "../")) or ":/" in image
+def _malformed(file: str) -> InputError:
+    """To be raised without its cause, which can quote a value."""
+    return InputError(f"{file} has malformed regions; export it again as VIA or COCO")
 
 
-def _keyed(attributes: Mapping[str, Any] | None) -> dict[str, Any]:
-    return {column_name(key): value for key, value in (attributes or {}).items()}
+def _plain(path: str) -> str:
+    return folded(path.replace("\\", "/").removeprefix("./"))
 
 
-def _via(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
-    for image in via_images(content):
-        yield image.filename, [(mark.name, mark.quad(), mark.attributes) for mark in image.marks()]
+def _endings(path: str) -> list[str]:
+    """The longest first."""
+    parts = list(filter(None, path.split("/")))[-_DEEPEST:]
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def _coco(content: Mapping[str, Any]) -> Iterator[tuple[str, list[_Mark]]]:
-    categories = {
-        str(category["id"]): str(category["name"]).strip() for category in content.get("categories", ())
-    }
-    marks = defaultdict(list)
-    for entry in content["annotations"]:
-        outline = entry.get("segmentation")
-        if isinstance(outline, list) and len(outline) == 1 and len(outline[0]) == 8:
-            quad = _quad(np.array(outline[0], float).reshape(4, 2))
-        else:
-            quad = _upright(*entry["bbox"])
-        attributes = entry | _keyed(entry.get("attributes"))
-        marks[str(entry["image_id"])].append((categories[str(entry["category_id"])], quad, attributes))
-    return ((image["file_name"], marks[str(image["id"])]) for image in content["images"])
+def _agree(listed: str, name: str) -> bool:
+    """`real/a.jpg` is not `fake/a.jpg`, though it may be the only `a.jpg` left."""
+    labels = {told_by_folder(path.rpartition("/")[0].rpartition("/")[2]).label for path in (listed, name)}
+    return len(labels - {None}) < 2
 
 
-def _notes(marks: Iterable[_Mark]) -> Notes:
+def _worth(notes: Notes) -> tuple[int, int, bool]:
+    values = sum(bool(region.value) for region in notes.fields.values())
+    return values, len(notes.fields), notes.document_quad is not None
+
+
+def _notes(marks: Iterable[Mark]) -> Notes:
     document, fields, tampered = None, dict[str, Region](), []
-    for given, quad, attributes in marks:
-        if given.lower() in _DOCUMENT:
-            document = quad.copy()
-        elif given:
-            name, number = given, 1
+    for mark in marks:
+        if mark.is_document:
+            document = mark.quad()
+        elif mark.name:
+            name, number = mark.name, 1
             while name in fields:  # such as a ghost portrait beside the main one
                 number += 1
-                name = f"{given}_{number}"
-            value, kind = attributes.get("value", attributes.get("text")), attributes.get("kind")
-            fields[name] = Region(
-                quad.copy(), "" if value is None else str(value), str(kind) if kind else None
-            )
-            if str(attributes.get("tampered")).lower() == "true":
+                name = f"{mark.name}_{number}"
+            values = (mark.attributes.get(key) for key in _VALUE_KEYS)
+            value, kind = next((v for v in values if v not in (None, "")), ""), mark.attributes.get("kind")
+            # CVAT gives a number attribute as a float.
+            text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+            fields[name] = Region(mark.quad(), text, str(kind) if kind else None)
+            if str(mark.attributes.get("tampered")).lower() == "true":
                 tampered.append(name)
     return Notes(document, fields, tuple(tampered))
-
-
-def _upright(*box: Any) -> Array:
-    x, y, width, height = map(float, box)
-    return _quad(np.array([[x, y], [x + width, y], [x + width, y + height], [x, y + height]]))
-
-
-def _quad(points: Array) -> Array:
-    """Four corners as they were drawn; of any other polygon, its bounds."""
-    if not np.isfinite(points).all():
-        raise ValueError("not a number")
-    if len(points) == 4 or (len(points) == 5 and (points[0] == points[4]).all()):
-        return points[:4]
-    return _upright(*points.min(axis=0), *np.ptp(points, axis=0))

@@ -1,8 +1,10 @@
-"""The words that people use for the two classes, for kinds of attack and for splits."""
+"""The words that people use for the two classes and for kinds of attack."""
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
+from specimen.core.splits import split_of_path
 from specimen.datasets.model import NONE, UNKNOWN, Label
 
 _BONA_FIDE = frozenset({"bonafide", "genuine", "real", "live", "authentic", "original", "pristine", "legit"})
@@ -24,26 +26,18 @@ _KIND_OF = {word: kind for kind, others in _KINDS.items() for word in (kind.repl
 _TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
     ("0", "false", "no", "n", "f"), False
 )
-_SPLITS = frozenset(
-    {
-        "train",
-        "training",
-        "tune",
-        "check",
-        "val",
-        "valid",
-        "validation",
-        "dev",
-        "devel",
-        "test",
-        "testing",
-        "eval",
-    }
-)
+NOTHING = frozenset({"", "n/a", "na", "nan", "null", "none", "unknown", "-", "–", "—", "?"})
+"""Ways to leave a cell empty, in lower case."""
 FLAG_COLUMNS = frozenset(
     prefix + word for prefix in ("", "is_") for word in (*_BONA_FIDE, *_ATTACK, "bona_fide")
 )
 """Headers that say what 1 means."""
+
+
+class Labels(NamedTuple):
+    label: Label | None
+    attack: str
+    split: str | None
 
 
 @lru_cache(1024)
@@ -94,10 +88,14 @@ def read_kind(text: str) -> str:
     return "+".join(known_kind(part) or part.strip() for part in text.split("+"))
 
 
-def split_named(name: str) -> str | None:
-    """The split in a name such as `train`, `test_set` or `val_split_SIDTD`."""
-    words = [word for word in re.split(r"[\W_]+", name.lower()) if word in _SPLITS]
-    return words[0] if len(words) == 1 else None
+@lru_cache(4096)
+def told_by_folder(folder: str) -> Labels:
+    """What the names in a POSIX path say. One that names both classes gives no label."""
+    parts = folder.split("/")
+    labels = {label for part in parts if (label := class_named(part))}
+    label = labels.pop() if len(labels) == 1 else None
+    kind = next(filter(None, map(known_kind, parts)), UNKNOWN) if label else UNKNOWN
+    return Labels(label, NONE if label == "bona_fide" else kind, split_of_path(parts))
 
 
 def _word(text: str) -> str:

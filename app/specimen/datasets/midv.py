@@ -3,17 +3,17 @@
 import re
 from functools import cache, partial
 
+from specimen.core.splits import split_of_path
 from specimen.datasets.boxes import Boxes
-from specimen.datasets.labels import split_named
 from specimen.datasets.model import NONE, Columns, Dataset, Item, Label
 from specimen.datasets.paths import Folder, suffix
 
-_TEMPLATE = r"(?P<template>[a-z]{3}_(?:id|passport|internalpassport))"
+TEMPLATE = r"(?P<template>[a-z]{3}_(?:id|passport|internalpassport))"
 # images/alb_id/00.jpg, or a frame images/alb_id/00/000001.jpg
-_MIDV = re.compile(rf"(?P<part>(?:.*/)?)images/{_TEMPLATE}/(?P<number>\d\d)(?P<frame>/\d+)?\.\w+")
+_MIDV = re.compile(rf"(?P<part>(?:.*/)?)images/{TEMPLATE}/(?P<number>\d\d)(?P<frame>/\d+)?\.\w+")
 # images/alb_id/00.or0001/000001.jpg, or flattened to alb_id_00_or0001.jpg
 _DLC = re.compile(
-    rf"(?P<part>.*?)(?:images/)?{_TEMPLATE}[/_](?P<number>\d\d)[._](?P<clip>(?P<code>or|cc|cg|re)\d{{4}})\D.*"
+    rf"(?P<part>.*?)(?:images/)?{TEMPLATE}[/_](?P<number>\d\d)[._](?P<clip>(?P<code>or|cc|cg|re)\d{{4}})\D.*"
 )
 _DLC_KINDS = {"or": NONE, "cc": "print", "cg": "print", "re": "screen"}
 _VIEWS = {"templates": "template", "scan": "scan", "photo": "mobile", "clips": "mobile"}
@@ -30,11 +30,12 @@ def read_dlc(folder: Folder, images: list[str], files: list[str]) -> Dataset | N
         name, attack = match[0], _DLC_KINDS[match["code"]]
         clip = f"{match['template']}/{match['number']}.{match['clip']}"
         own = f"{match['part']}annotations/{clip}.json"
-        notes = partial(boxes(*([own] if own in present else beside)).notes, name, name.rpartition("/")[2])
+        notes = partial(boxes(*([own] if own in present else beside)).notes, folder.root / name, name)
         label: Label = "bona_fide" if attack == NONE else "attack"
         columns = _columns(match) | {"view": "mobile", "clip": clip}
         items.append(Item(folder.root / name, name, label, attack, _split(match), columns, notes))
-    return Dataset(folder.root, "dlc-2021", items, remarks=_checked(folder, items, images))
+    folder.check([item.file_name for item in items])
+    return Dataset(folder.root, "dlc-2021", items)
 
 
 def read_midv(folder: Folder, images: list[str]) -> Dataset | None:
@@ -50,9 +51,10 @@ def read_midv(folder: Folder, images: list[str]) -> Dataset | None:
         part = match["part"].rstrip("/").rpartition("/")[2] or top
         if view := _VIEWS.get(part.partition("_")[0]):
             columns["view"] = view
-        notes = partial(boxes(f"{match['part']}annotations/{sheet}.json").notes, name.rpartition("/")[2])
+        notes = partial(boxes(f"{match['part']}annotations/{sheet}.json").notes, folder.root / name, name)
         items.append(Item(folder.root / name, name, "bona_fide", NONE, _split(match), columns, notes))
-    return Dataset(folder.root, "midv-2020", items, remarks=_checked(folder, items, images))
+    folder.check([item.file_name for item in items])
+    return Dataset(folder.root, "midv-2020", items)
 
 
 def _columns(match: re.Match[str]) -> Columns:
@@ -60,10 +62,4 @@ def _columns(match: re.Match[str]) -> Columns:
 
 
 def _split(match: re.Match[str]) -> str | None:
-    return next(filter(None, map(split_named, match["part"].split("/"))), None)
-
-
-def _checked(folder: Folder, items: list[Item], images: list[str]) -> tuple[str, ...]:
-    folder.check([item.file_name for item in items])
-    others = len(images) - len(items)
-    return (f"images left out, since they are not named as the rest: {others:,}",) if others else ()
+    return split_of_path(match["part"].split("/"))

@@ -1,12 +1,14 @@
 """What every layout is read into. Values may be real people's, so no repr shows one."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from specimen.core.errors import InputError, Problem
+from specimen.core.errors import InputError, Problem, hint
 from specimen.core.geometry import Array
+from specimen.core.splits import is_held_out, read_split, split_named
 
 Label: TypeAlias = Literal["bona_fide", "attack"]
 Layout: TypeAlias = Literal["batch", "sidtd", "midv-2020", "dlc-2021", "csv", "folders"]
@@ -47,13 +49,47 @@ class Item:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    file: str
+    reason: str
+    """It follows "since"."""
+
+
+@dataclass(frozen=True)
 class Dataset:
     root: Path
     layout: Layout
     items: Sequence[Item] = field(repr=False)
     manifest: dict[str, Any] | None = field(default=None, repr=False)
     remarks: tuple[str, ...] = ()
-    """What was passed over in reading, for a command to show."""
+    """What was passed over in reading, for a command to show. These name no image."""
+    left_out: tuple[LeftOut, ...] = field(default=(), repr=False)
+    """The files that were not read, or not whole."""
+
+    def without(self, left_out: Sequence[LeftOut]) -> "Dataset":
+        """With these files listed as left out, and counted in the remarks."""
+        counts = Counter(one.reason for one in left_out)
+        remarks = (f"files left out, since {reason}: {count:,}" for reason, count in counts.items())
+        return replace(self, remarks=(*self.remarks, *remarks), left_out=(*self.left_out, *left_out))
+
+    def of_split(self, name: str) -> "Dataset":
+        """The name may be any spelling of the split's."""
+        split, known = read_split(name), {item.split for item in self.items if item.split}
+        if split not in known:
+            raise InputError(f"{self.root} has no split '{name[:80]}'; {hint(split, known)}")
+        return replace(self, items=[item for item in self.items if item.split == split])
+
+    def for_training(self) -> list[Item]:
+        """The train split; without one, what no name holds out. Data of one split is taken as it is."""
+        splits = {item.split for item in self.items}
+        chosen = {split for split in splits if split_named(split or "") == "train"}
+        chosen = chosen or {split for split in splits if len(splits) == 1 or not is_held_out(split)}
+        if not chosen:
+            raise InputError(
+                f"{self.root} has no train split, and its splits ({', '.join(sorted(map(str, splits)))}) "
+                "are for judging; name the images to learn from `train`, or give that split's own folder"
+            )
+        return [item for item in self.items if item.split in chosen]
 
     def labelled(self) -> "Dataset":
         """This data set, if every image has a label."""

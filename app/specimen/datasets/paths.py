@@ -106,5 +106,10 @@ def is_image(name: str) -> bool:
     return suffix(name) in IMAGE_SUFFIXES
 
 
+def folded(name: str) -> str:
+    """Windows and macOS tell names apart neither by case nor by how an accent is encoded."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def _spellings(name: str) -> tuple[str, str]:
     return unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -11,11 +12,11 @@ import numpy as np
 from specimen.core.errors import InputError, Problem
 from specimen.core.randomness import stream
 from specimen.datasets import Dataset, Item
+from specimen.datasets.people import people_of
 from specimen.detectors.scorer import probe_of
 from specimen.detectors.transforms import image_format
 
 VALIDATION_SHARE = 0.2
-_KEPT_TOGETHER = ("subject", "pair", "portrait")
 _TRIES = 50
 
 
@@ -41,18 +42,35 @@ def with_covered(examples: Sequence[Example], limit: int) -> list[Example]:
 
 def split_examples(dataset: Dataset, share: float | None, seed: int) -> tuple[list[Example], list[Example]]:
     """The data's own splits where it has them. Its test split is used only where there is no other."""
-    items = [item for item in dataset.items if item.label]
-    items = [item for item in items if item.split != "test"] or items
-    training = [item for item in items if item.split != "validation"]
-    validation = [item for item in items if item.split == "validation"]
-    if not (training and validation):
-        _need_both_classes(items, "the data to train on")
-        return _by_person(_examples(items), share or VALIDATION_SHARE, seed)
+    training = _without_copies(dataset.labelled().for_training(), dataset.items)
+    validation = [item for item in dataset.items if item.split == "validation"]
+    if len(validation) in (0, len(dataset.items)):
+        _need_both_classes(training, "the data to train on")
+        return _by_person(_examples(training), share or VALIDATION_SHARE, seed)
     if share is not None:
         raise InputError("the data has a validation split of its own; leave validation_share out")
     _need_both_classes(training, "the train split")
     _need_both_classes(validation, "the validation split")
     return _examples(training), _examples(validation)
+
+
+def _without_copies(training: list[Item], everything: Sequence[Item]) -> list[Item]:
+    """A file that another split holds too is not trained on. Only files of equal length are compared."""
+    splits, held = {item.split for item in training}, defaultdict(list)
+    for item in everything:
+        if item.split and item.split not in splits:
+            held[item.path.stat().st_size].append(item)
+
+    @cache
+    def digests(size: int) -> set[bytes]:
+        return set(map(_digest, held[size]))
+
+    sized = ((item, item.path.stat().st_size) for item in training)
+    return [item for item, size in sized if size not in held or _digest(item) not in digests(size)]
+
+
+def _digest(item: Item) -> bytes:
+    return hashlib.sha256(probe_of(item).data).digest()
 
 
 def _need_both_classes(items: Sequence[Item], what: str) -> None:
@@ -99,21 +117,9 @@ def _by_person(examples: list[Example], share: float, seed: int) -> tuple[list[E
 
 
 def _groups(examples: Sequence[Example]) -> list[list[int]]:
-    """Examples joined by any chain of shared people, pairs, portraits or identical files."""
-    parents = list(range(len(examples)))
-
-    def root(index: int) -> int:
-        while parents[index] != index:
-            parents[index] = index = parents[parents[index]]
-        return index
-
-    first: dict[tuple[str, object], int] = {}
-    for index, example in enumerate(examples):
-        ties = [(key, example.item.columns.get(key)) for key in _KEPT_TOGETHER]
-        for key, value in (*ties, ("file", example.digest)):
-            if value not in (None, ""):
-                parents[root(index)] = root(first.setdefault((key, str(value)), index))
+    """The examples of each person. Identical files show one person too."""
+    people = people_of([one.item for one in examples], (one.digest for one in examples))
     groups = defaultdict(list)
-    for index in range(len(examples)):
-        groups[root(index)].append(index)
+    for index, person in enumerate(people.tolist()):
+        groups[person].append(index)
     return list(groups.values())

@@ -18,6 +18,7 @@ from specimen.scenes.card import find_card
 from specimen.scenes.quads import own_size
 
 MAP_SIDE = 256
+_SENT_AS_THEY_ARE = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
 _END_OF_JPEG = b"\xff\xd9"
 
 
@@ -26,7 +27,7 @@ class _File(io.BytesIO):
 
 
 def image_format(data: bytes) -> str | None:
-    """JPEG, PNG, WEBP, TIFF or BMP, by the header alone."""
+    """Such as JPEG or PNG, by the header alone."""
     header = _header(data)
     if header is None:
         return None
@@ -39,12 +40,27 @@ def decode(data: bytes) -> Array | None:
     if header is None or header.width * header.height > images.MAX_PIXELS:
         return None
     # OpenCV takes half the time, but would fill in a file that is cut short.
-    if header.format == "JPEG" and header.mode == "RGB" and data.endswith(_END_OF_JPEG):
+    plain = header.mode == "RGB" and not images.profile_transform(header.info.get("icc_profile"), "RGB")
+    if header.format == "JPEG" and plain and data.endswith(_END_OF_JPEG):
         return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
     try:
         return images.read_rgb(cast(Path, _File(data)))
     except InputError:
         return None
+
+
+def as_upload(data: bytes) -> tuple[str, bytes, str] | None:
+    """The name, content and media type to send to a service; None if the file cannot be read.
+
+    The file's own name could tell its class. Few services take a format such as HEIC or PDF, so those go
+    as a PNG of the pixels that our own detectors see.
+    """
+    kind = image_format(data)
+    if kind in _SENT_AS_THEY_ARE:
+        return f"image.{'jpg' if kind == 'JPEG' else kind.lower()}", data, f"image/{kind.lower()}"
+    if (pixels := decode(data)) is None:
+        return None
+    return "image.png", cv2.imencode(".png", pixels[..., ::-1])[1].tobytes(), "image/png"
 
 
 def prepare(probe: Probe, steps: Preprocessing) -> Array | None:
@@ -88,7 +104,7 @@ def over_image(heat: Array, pixels: Array, corners: Array, steps: Preprocessing)
 def _header(data: bytes) -> Image.Image | None:
     try:
         return open_image(io.BytesIO(data))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except images.UNREADABLE:
         return None
 
 

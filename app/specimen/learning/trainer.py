@@ -131,7 +131,7 @@ class _Cards:
         from specimen.generators.gan_step import GanLearner
         from specimen.generators.learner import started
 
-        settings, items, dropped = self._settings, _to_learn_from(dataset.labelled()), 0
+        settings, items, dropped = self._settings, dataset.labelled().for_training(), 0
         bona_fide, attacks = [i for i in items if i.label == "bona_fide"], attacks_of(items, settings.attack)
         if not (bona_fide and attacks):
             raise InputError(f"{settings.kind} learns from both bona fide images and attacks")
@@ -159,7 +159,7 @@ class _Cards:
         from specimen.generators.diffusion import DiffusionLearner, load_vae
         from specimen.generators.learner import started
 
-        items = [item for item in _to_learn_from(dataset) if item.label != "attack"]
+        items = [item for item in dataset.for_training() if item.label != "attack"]
         if len(items) < _LEAST_CARDS:
             raise InputError(f"diffusion needs at least {_LEAST_CARDS} images that are not attacks")
         private = dataset.layout != "batch"
@@ -189,11 +189,6 @@ class _Cards:
         self.digest.update(data)
         self._tick()
         return partial(np.memmap, self._file, np.uint8, "r", offset, card.shape)
-
-
-def _to_learn_from(dataset: Dataset) -> list[Item]:
-    """The train split, where there is one."""
-    return [item for item in dataset.items if item.split == "train"] or list(dataset.items)
 
 
 def _write_sheet(path: Path, rows: Iterable[Sequence[Array]]) -> None:

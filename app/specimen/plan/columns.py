@@ -8,6 +8,7 @@ from typing import Any
 from specimen.attacks.registry import NONE, read_chain
 from specimen.core.errors import InputError, hint
 from specimen.core.scopes import check_choice, targets
+from specimen.core.splits import read_split
 from specimen.people.attributes import ALIASES, READERS, read_text
 from specimen.people.dates import DateOrder, add_years, read_date
 from specimen.people.names import read_locale
@@ -103,7 +104,7 @@ class Columns:
 
 
 def _split(text: str) -> str:
-    name = {"val": "validation", "valid": "validation", "dev": "validation"}.get(text.lower(), text.lower())
+    name = read_split(text)
     if name not in SPLITS:
         raise ValueError(f"'{text[:80]}' is not a split; {hint(name, SPLITS)}")
     return name

@@ -3,7 +3,8 @@
 from typing import Any
 
 from specimen.core.errors import InputError
-from specimen.core.tables import Table, column_name, parse_content, table_of
+from specimen.core.files import EncodingError
+from specimen.core.tables import SheetsError, Table, column_name, parse_content, table_of
 from specimen.plan.columns import HEADERS
 from specimen.plan.request import Request, read_request
 
@@ -12,7 +13,14 @@ _DESIGN_KEYS = ("people", "balance", "matched", "parameters", "count", "rows")
 
 def with_metadata(request: Request, data: bytes, name: str) -> tuple[Request, Table | None]:
     """The file holds rows of people, or one JSON object of distributions."""
-    content = parse_content(data, name, HEADERS)
+    try:
+        content = parse_content(data, name, HEADERS, request.encoding, request.sheet)
+    except EncodingError as error:
+        raise InputError(f"{error.message}, or name its encoding with --encoding") from error
+    except SheetsError as error:
+        raise InputError(f"{error.message}, or choose one with --sheet") from error
+    if request.encoding or request.sheet:  # the same people make the same batch, however they were saved
+        request = read_request(request.model_dump(exclude_unset=True, exclude={"encoding", "sheet"}))
     if isinstance(content, dict) and (rows := _rows_by_column(content)):
         content = table_of(enumerate(rows, 1), name)
     if isinstance(content, Table):

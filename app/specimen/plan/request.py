@@ -45,6 +45,10 @@ class Request(Strict):
     rows: list[dict[str, Scalar | None]] | None = Field(
         None, min_length=1, max_length=MAX_ROWS, description="People, as in a metadata file"
     )
+    encoding: str | None = Field(
+        None, max_length=40, description="The metadata file's, such as cp1257; by default it is detected"
+    )
+    sheet: str | None = Field(None, max_length=100, description="Which sheet of a metadata workbook to read")
     date_order: DateOrder | None = Field(None, description="How to read a date such as 03/04/1990")
     people: dict[str, Choice] = Field({}, description="Attribute or slice label → value or distribution")
     balance: dict[str, _Levels] = Field({}, description="Every combination of these values equally often")

@@ -32,6 +32,8 @@ def make_plan(
     request: Request, library: Library, table: Table | None = None, *, check: bool = True, tries: int = _TRIED
 ) -> Plan:
     """`table` stands for the request's rows. A request that was resolved before needs no `check`."""
+    if request.encoding or request.sheet:
+        raise InputError("encoding and sheet say how to read a metadata file; give one, or leave them out")
     if request.rows:
         table = table_of(enumerate(request.rows, 1), "rows")
     stored = open_profile(request.profile, library) if request.profile else None

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from specimen.core.errors import Problem, TooLargeError
-from specimen.core.tables import Table
+from specimen.core.tables import LOST_DIGITS, Table, lost_digits
 from specimen.people.dates import AmbiguousDateError, DateOrder, orders_shown
 from specimen.plan.columns import Columns
 from specimen.plan.request import MAX_ROWS
@@ -54,6 +54,8 @@ def read_rows(table: Table, columns: Columns, order: DateOrder | None) -> Rows:
             if column not in keys or columns.is_nothing(keys[column], text):
                 continue
             try:
+                if lost_digits(text):
+                    raise ValueError(f"'{text[:40]}' {LOST_DIGITS}")
                 given[keys[column]] = columns.read(keys[column], text, orders.get(column))
             except ValueError as error:
                 if isinstance(error, AmbiguousDateError):  # once for a column is enough

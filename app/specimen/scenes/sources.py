@@ -17,7 +17,7 @@ from specimen.scenes.scene import plain_tags
 _PLACES = {"indoor": "indoor", "indoors": "indoor", "outdoor": "outdoor", "outdoors": "outdoor"}
 _FILE_COLUMNS = ("file", "file_name", "filename")
 _ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
-_UNREADABLE_SUFFIXES = frozenset({".heic", ".heif", ".avif", ".dng"})
+_UNREADABLE_SUFFIXES = frozenset({".dng", ".jxl"})
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def read_sources(folder: Path, tags: Mapping[str, str]) -> list[SourcePhoto]:
         for path in folder.rglob("*")
         if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
-    # Phones' own formats are included, so that they are listed as failures and not passed over in silence.
+    # Phones' raw formats are included, so that they are listed as failures and not passed over in silence.
     photos = {*image_files(folder), *(p for p in others if p.suffix.lower() in _UNREADABLE_SUFFIXES)}
     files = _Files(sorted(path.relative_to(folder).as_posix() for path in photos if path.is_file()))
     if not files.all:

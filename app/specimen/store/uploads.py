@@ -14,7 +14,7 @@ from typing import IO, Any
 from PIL import Image
 
 from specimen.core.errors import InputError, TooLargeError
-from specimen.core.images import IMAGE_SUFFIXES, MAX_PIXELS, open_image
+from specimen.core.images import IMAGE_SUFFIXES, MAX_PIXELS, UNREADABLE, open_image
 from specimen.core.settings import ServiceSettings
 
 MAX_DEPTH = 32
@@ -52,7 +52,7 @@ def content_of(folder: Path) -> Path:
 def check_pixels(file: Path | IO[bytes], name: str) -> None:
     """From the header alone. Whether the file is an image at all is for its reader to say."""
     too_large = TooLargeError(f"{name} has more than {MAX_PIXELS:,} pixels; scale it down")
-    with suppress(OSError, ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+    with suppress(*UNREADABLE), warnings.catch_warnings(action="ignore"):
         try:
             with open_image(file) as image:
                 if image.width * image.height > MAX_PIXELS:

@@ -21,6 +21,7 @@ from specimen.core.pixels import resized
 from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.datasets import Dataset, Item
+from specimen.datasets.people import person_names
 from specimen.detectors import TrainingSettings, score_items, train, write_scores
 from specimen.detectors.features import embed, network_name
 from specimen.detectors.record import checked
@@ -33,7 +34,6 @@ from specimen.learning import learn
 from specimen.learning.cards import card_of
 from specimen.learning.trainer import attacks_of
 from specimen.studies.table import Study, counter
-from specimen.tuning.samples import person_of
 
 GANS = ("pix2pix", "pix2pixhd", "cyclegan", "cut")
 _CARD = 744, 464
@@ -159,17 +159,18 @@ def _divided(items: Sequence[Item], seed: int) -> dict[str, list[Item]]:
     own = {item.split for item in items} == {"train", "validation", "test"}
     names = ("first", "second") if own else ("first", "second", "validation", "test")
     classes: dict[str, set[str]] = {}
-    for item in items:
+    named = list(zip(items, person_names(items), strict=True))
+    for item, person in named:
         if item.split == "train" or not own:
-            classes.setdefault(person_of(item), set()).add(str(item.label))
+            classes.setdefault(person, set()).add(str(item.label))
     # People who are in the same classes take turns, so that each part gets its share of both.
     people = sorted(
         stream(seed, "halves").permutation(sorted(classes)).tolist(), key=lambda p: sorted(classes[p])
     )
     places = {person: names[turn % len(names)] for turn, person in enumerate(people)}
     parts: dict[str, list[Item]] = {name: [] for name in ("first", "second", "validation", "test")}
-    for item in items:
-        parts[places[person_of(item)] if item.split == "train" or not own else str(item.split)].append(item)
+    for item, person in named:
+        parts[places[person] if item.split == "train" or not own else str(item.split)].append(item)
     if any(
         sum(i.label == label for i in part) < 2
         for part in parts.values()

@@ -14,6 +14,7 @@ from specimen.core.errors import InputError
 from specimen.core.library import Library
 from specimen.core.progress import Progress
 from specimen.datasets import Dataset, Item
+from specimen.datasets.people import people_of
 from specimen.detectors import Detector
 from specimen.generators.stored import Generator
 from specimen.learning import learn
@@ -29,7 +30,7 @@ from specimen.tuning.holdout import divide
 from specimen.tuning.judge import Judge
 from specimen.tuning.ledger import Ledger
 from specimen.tuning.objective import Objective, check_guides
-from specimen.tuning.samples import Reader, Sample, person_of
+from specimen.tuning.samples import Reader, Sample
 from specimen.tuning.search import Searcher
 from specimen.tuning.settings import Search
 from specimen.tuning.space import spaces
@@ -53,8 +54,10 @@ def consistency(
     progress: Progress | None = None,
 ) -> Study:
     """Hyperband, the other `weights` and CycleGAN are tried at the middle size. Twins match artifacts."""
-    checked = set(map(person_of, check.items))
-    others = [item for item in samples.items if person_of(item) not in checked]
+    both = [*samples.items, *check.items]
+    people = people_of(both, (item.path.resolve() for item in both)).tolist()
+    checked = set(people[len(samples.items) :])
+    others = [item for at, item in enumerate(samples.items) if people[at] not in checked]
     if not others:
         raise InputError("every sample's person is in the check set too; the figures would flatter")
     shared, samples = len(samples.items) - len(others), replace(samples, items=others)

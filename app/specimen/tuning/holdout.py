@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from specimen.core.randomness import stream
 from specimen.datasets import Item
-from specimen.tuning.samples import person_of
+from specimen.datasets.people import people_of
 
 ENOUGH = 12
 _MOST_HELD = 60
@@ -16,9 +16,9 @@ _MOST_HELD = 60
 def divide(items: Sequence[Item], most: int, share: float, seed: int) -> tuple[list[int], list[int]]:
     """Places in `items`. Classes, views and sides take turns, so that a list's start is a fair part."""
     order = stream(seed, "samples").permutation(len(items)).tolist()
-    people = defaultdict(list)
+    person, people = people_of(items).tolist(), defaultdict(list)
     for place in order:
-        people[person_of(items[place])].append(place)
+        people[person[place]].append(place)
     wanted = min(math.ceil(share * len(items)), _MOST_HELD) if len(items) >= ENOUGH else 0
     left, held = Counter(map(_kind, items)), set[int]()
     for places in people.values():
@@ -26,8 +26,8 @@ def divide(items: Sequence[Item], most: int, share: float, seed: int) -> tuple[l
         if len(held) < wanted and rest.keys() == left.keys() and len(held) + len(places) <= 1.25 * wanted:
             left, held = rest, held | set(places)
     tuned = _in_turns(items, [place for place in order if place not in held])[:most]
-    known = {person_of(items[place]) for place in tuned}
-    others = [place for place in order if person_of(items[place]) not in known]
+    known = {person[place] for place in tuned}
+    others = [place for place in order if person[place] not in known]
     return tuned, _in_turns(items, others)[:_MOST_HELD]
 
 

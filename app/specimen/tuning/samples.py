@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from specimen.attacks.registry import BUILT_IN, Presentation, Tampering
 from specimen.capture.views import VIEWS
 from specimen.core.alignment import rectify
 from specimen.core.errors import InputError, Problem
 from specimen.core.geometry import Array, Box, Size, between, bounds, frame, project
-from specimen.core.images import read_rgb
+from specimen.core.images import open_image, read_rgb
 from specimen.core.pixels import grey
 from specimen.datasets import Dataset, Item, Notes
+from specimen.datasets.people import person_names
 from specimen.plan.profile import Label
 from specimen.render.glyphs import shape
 from specimen.scenes.finder import best_guess
@@ -32,6 +32,7 @@ class Sample:
     number: int
     """Its place in the data."""
     item: Item = field(repr=False)
+    person: str = field(repr=False)
     view: str
     side: Side
     size: Size
@@ -51,10 +52,6 @@ class Sample:
         return "attack" if self.attack else "bona_fide"
 
     @property
-    def person(self) -> str:
-        return person_of(self.item)
-
-    @property
     def copied(self) -> bool:
         """Whether a print or a screen stands for the card."""
         return any(isinstance(BUILT_IN[kind], Presentation) for kind in self.attack)
@@ -67,16 +64,13 @@ class Sample:
         return read_rgb(self.item.path)
 
 
-def person_of(item: Item) -> str:
-    return str(item.columns.get("subject") or item.file_name)
-
-
 class Reader:
     """Reads the samples of one data set, and notes what it passes over."""
 
     def __init__(self, data: Dataset, template: Template, fonts: Fonts, view: str | None) -> None:
         self._items, self._template, self._fonts, self._view = data.items, template, fonts, view
         self._by_name = {item.file_name: item for item in data.items}
+        self._people = person_names(data.items)
         self._passed: dict[str, int] = {}
         self._given = data.remarks
         if any(item.label for item in data.items):
@@ -114,7 +108,7 @@ class Reader:
         sides = [side for side in template.spec.sides if item.columns.get("side", side) == side]
         located = ((side, artwork_of(template, side).locate(pixels, notes.document_quad)) for side in sides)
         side, homography = next((pair for pair in located if pair[1] is not None), ("front", None))
-        with Image.open(item.path) as file:
+        with open_image(item.path) as file:
             dpi = float(file.info.get("dpi", (0,))[0]) or None
         if homography is None:
             quad = notes.document_quad
@@ -129,6 +123,7 @@ class Reader:
             return Sample(
                 number,
                 item,
+                self._people[number],
                 view,
                 next(iter(template.spec.sides)),
                 size,
@@ -145,7 +140,19 @@ class Reader:
         attack = self._attack(item, view, tampered)
         rectified = rectify(pixels, homography, card)
         return Sample(
-            number, item, view, side, size, dpi, homography, rectified, boxes, values, attack, tampered
+            number,
+            item,
+            self._people[number],
+            view,
+            side,
+            size,
+            dpi,
+            homography,
+            rectified,
+            boxes,
+            values,
+            attack,
+            tampered,
         )
 
     def _view_of(self, item: Item, pixels: Array, homography: Array) -> str:

@@ -20,7 +20,7 @@ from specimen.detectors.http.rate_limit import Pace, retry_after, wait
 from specimen.detectors.interface import BAD_ANSWER, UNREADABLE, Outcome, Probe, StreamingDetector
 from specimen.detectors.record import Record
 from specimen.detectors.streams import ahead
-from specimen.detectors.transforms import image_format
+from specimen.detectors.transforms import as_upload
 
 MAX_ANSWER_BYTES = 32 * 2**20
 FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0
@@ -73,11 +73,8 @@ class VendorDetector(StreamingDetector):
                 stop.set()
 
     def _ask(self, client: httpx.Client, url: str, stop: Event, absent: Event, probe: Probe) -> Outcome:
-        kind = image_format(probe.data)
-        if kind is None:
+        if (file := as_upload(probe.data)) is None:
             return UNREADABLE
-        # The file's own name could tell its class.
-        file = (f"image.{'jpg' if kind == 'JPEG' else kind.lower()}", probe.data, f"image/{kind.lower()}")
         failures, seen = 0, self._answered
         while True:
             with self._pace.turn(stop):

@@ -8,7 +8,8 @@ from specimen.core.errors import InputError, Problem
 from specimen.core.files import PathLike
 from specimen.core.geometry import Array
 from specimen.core.progress import Progress
-from specimen.datasets import Dataset, as_dataset
+from specimen.datasets import Dataset, LeftOut, as_dataset
+from specimen.datasets.people import chained, sampling_units, ties_of
 from specimen.evaluation.audit.duplicates import near_copies, repeats
 from specimen.evaluation.audit.overlap import joined, links, repeated, shared
 from specimen.evaluation.audit.probes import is_copy, probes
@@ -36,10 +37,18 @@ def audit(data: PathLike | Dataset, *, progress: Progress | None = None) -> Audi
         remarks.append("no column says the subject, so each image counts as a person of its own")
 
     exact = repeats(readings)
+    # Two documents with one portrait show one person, but may still be copies of each other.
     same = [*links(items, "subject"), *links(items, "pair"), *exact]
     near = near_copies(readings, joined(len(items), same))
-    people = joined(len(items), [*same, *near])
-    findings = [*separations(dataset, readings, people), repeated(items, exact, near), shared(items)]
+    documents = joined(len(items), [*same, *near])
+    people = chained(
+        len(items), [sampling_units(len(items), ties_of(items))[0], joined(len(items), [*exact, *near])]
+    )
+    findings = [
+        *separations(dataset, readings, people, documents),
+        repeated(items, exact, near),
+        shared(items),
+    ]
     attacks = sum(item.label == "attack" for item in items)
     return Audit(
         verdict=_verdict(findings, 0 < attacks < len(items)),
@@ -50,16 +59,19 @@ def audit(data: PathLike | Dataset, *, progress: Progress | None = None) -> Audi
         attacks=attacks,
         people=int(people.max()) + 1,
         remarks=remarks,
+        left_out=[*dataset.left_out, *(LeftOut(item.file_name, "they cannot be read") for item in unread)],
     )
 
 
-def separations(dataset: Dataset, readings: Sequence[Reading], people: Array) -> list[ProbeResult]:
+def separations(
+    dataset: Dataset, readings: Sequence[Reading], people: Array, documents: Array
+) -> list[ProbeResult]:
     """The findings of the probes that try to tell the classes apart."""
     kinds = np.array([reading.item.attack for reading in readings], object)
     attack = np.array([reading.item.label == "attack" for reading in readings])
     copies = {kind: is_copy(kind, dataset) for kind in set(kinds)}
     copy = attack & np.array([copies[kind] for kind in kinds])
-    return judge(probes(dataset, readings, people), Classes(attack, kinds, copy, people))
+    return judge(probes(dataset, readings, documents), Classes(attack, kinds, copy, people, documents))
 
 
 def _verdict(findings: Sequence[ProbeResult], both_classes: bool) -> str:

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from specimen.core.geometry import Array
 from specimen.datasets import Item
+from specimen.datasets.people import ties_of
 from specimen.evaluation.audit.result import ProbeResult
 from specimen.evaluation.scores.columns import counted
 
@@ -18,10 +19,9 @@ Link = tuple[int, int]
 
 
 def links(items: Sequence[Item], column: str) -> list[Link]:
-    """Each image that has a value in the column, after the first with that value."""
-    first: dict[object, int] = {}
-    cells = ((at, item.columns.get(column, "")) for at, item in enumerate(items))
-    return [(first.setdefault(cell, at), at) for at, cell in cells if cell != ""]
+    """Each image, after the first with its value in the column. None at all if the column is empty."""
+    numbers, first = ties_of(items, [column]).get(column, np.empty(0)), dict[int, int]()
+    return [(first.setdefault(number, at), at) for at, number in enumerate(numbers.tolist())]
 
 
 def joined(count: int, pairs: Iterable[Link]) -> Array:

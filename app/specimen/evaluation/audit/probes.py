@@ -11,8 +11,9 @@ from scipy.stats import rankdata
 from specimen.attacks.registry import BUILT_IN, Tampering
 from specimen.core.geometry import Array
 from specimen.core.randomness import stream
+from specimen.core.splits import split_named
 from specimen.datasets import Dataset, Item
-from specimen.datasets.labels import class_named, split_named
+from specimen.datasets.labels import class_named
 from specimen.datasets.paths import stem, suffix
 from specimen.evaluation.audit.pixels import HUES
 from specimen.evaluation.audit.separation import Trait, category, numbered

@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, Field
 
+from specimen.datasets import LeftOut
+
 Verdict: TypeAlias = Literal["leak", "clear", "undecided", "physical", "skipped"]
 
 
@@ -30,3 +32,4 @@ class Audit(BaseModel):
     attacks: int
     people: int = Field(description="Images of one person or pair count once, as do copies of one image")
     remarks: list[str]
+    left_out: list[LeftOut] = Field([], description="The files that went unchecked, and why")

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 import cv2
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
 from specimen.core.errors import InputError
 from specimen.core.files import read_limited
 from specimen.core.geometry import Array
-from specimen.core.images import MAX_PIXELS, open_image
+from specimen.core.images import MAX_PIXELS, UNREADABLE, open_image
 from specimen.core.process import cores
 from specimen.core.progress import Progress
 from specimen.core.randomness import stream
@@ -67,7 +67,7 @@ def _read(item: Item, quad: Array | None, sampled: bool) -> Reading | None:
         shares = None if quad is None else quad / image.size[:: -1 if turned else 1]
         small = reduced(image, item.path, (SIDE, SIDE))
         history = saved_before(open_image(io.BytesIO(data)), item.path) if sampled else None
-    except (InputError, OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except (InputError, *UNREADABLE):
         return None
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     return Reading(item, header, len(data), sha256(data).digest(), grey, background(small, shares), history)

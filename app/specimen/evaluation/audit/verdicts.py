@@ -27,6 +27,8 @@ class Classes:
     kinds: Array
     copy: Array
     people: Array
+    documents: Array
+    """As `people`, but a shared portrait does not join them."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,9 @@ def _separate(probe: Probe, traits: Sequence[Trait], attacks: Array, classes: Cl
     rows = attacks | ~classes.attack
     if probe.known is not None:
         rows &= probe.known
-    return separate(traits, classes.attack, classes.people, np.flatnonzero(rows))
+    # Whether a portrait gives the class away shows only between documents that share it.
+    groups = classes.documents if any(trait.name == "portrait" for trait in traits) else classes.people
+    return separate(traits, classes.attack, groups, np.flatnonzero(rows))
 
 
 def _finding(probe: Probe, verdict: Verdict, text: str, trial: _Trial) -> ProbeResult:

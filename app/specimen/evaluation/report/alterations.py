@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps, JpegImagePlugin
 
 from specimen.core.geometry import Array, Box, between, bounds, frame, project, warp
-from specimen.core.images import encode_jpeg
+from specimen.core.images import encode_jpeg, open_image
 from specimen.datasets import Notes
 from specimen.detectors import Probe
 from specimen.detectors.transforms import decode
@@ -34,7 +34,7 @@ def with_legends(probe: Probe, notes: Notes) -> Probe:
     if (pixels := decode(probe.data)) is None:
         return probe
     marked = _print_legends(pixels, notes)
-    with Image.open(io.BytesIO(probe.data)) as file:
+    with open_image(io.BytesIO(probe.data)) as file:
         if not isinstance(file, JpegImagePlugin.JpegImageFile):
             return replace(probe, data=_saved(marked, "PNG"))
         settings = {"qtables": file.quantization, "subsampling": JpegImagePlugin.get_sampling(file)}

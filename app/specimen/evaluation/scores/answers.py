@@ -12,12 +12,12 @@ from specimen.core.errors import InputError, problems_of
 from specimen.core.files import read_limited
 from specimen.core.geometry import Array
 from specimen.core.stored import check_format
-from specimen.datasets.labels import class_named, truth_of
+from specimen.datasets.labels import NOTHING, class_named, truth_of
 from specimen.detectors.scores_file import meta_path
 from specimen.evaluation.options import MAX_DETECTORS, Direction
 from specimen.evaluation.scores import non_responses
 from specimen.evaluation.scores.columns import Column, Sheet, read_sheet
-from specimen.evaluation.scores.truth import HEADERS, NOTHING
+from specimen.evaluation.scores.truth import HEADERS
 
 _ATTACK_SCORES = ("score", "scores", "attack_score", "fraud_score")
 _OTHER_SCORES = (
@@ -189,7 +189,7 @@ def _number(text: str) -> float:
 
 
 def _is_gap(text: str) -> bool:
-    return bool(NOTHING.fullmatch(text) or non_responses.says_failure(text))
+    return bool(text.casefold() in NOTHING or non_responses.says_failure(text))
 
 
 def _verdict(text: str) -> float | None:

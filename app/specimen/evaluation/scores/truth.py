@@ -1,28 +1,21 @@
 """What each image really is: from a key, or from a scores file's own labels."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array
-from specimen.datasets import Dataset, read_label
-from specimen.datasets.labels import FLAG_COLUMNS, class_named, read_kind, truth_of
-from specimen.datasets.model import NONE, UNKNOWN
+from specimen.core.tables import LOST_DIGITS, lost_digits
+from specimen.datasets import Dataset, label_columns
+from specimen.datasets.label_columns import CellError, LabelColumns
+from specimen.datasets.labels import Labels, told_by_folder
+from specimen.datasets.model import NONE
 from specimen.evaluation.scores.columns import Column, Sheet
 
-FILE_COLUMNS = (
-    *("file_name", "filename", "file", "image", "image_name", "image_path", "file_path", "filepath", "path"),
-    *("image_id", "name", "id"),
-)
-_LABELS = ("label_name", "label", "ground_truth", "truth", "class")
-_KINDS = ("attack", "attack_type", "attack_kind", "pai")
-_FLAGS = sorted(name for name in FLAG_COLUMNS if name.startswith("is_"))
-HEADERS = ("file_name", "label", *_KINDS, *FILE_COLUMNS, *_LABELS, *_FLAGS)
-NOTHING = re.compile(r"|n/?a|nan|null|[-–—?]", re.IGNORECASE)
+FILE_COLUMNS = (*label_columns.FILE_COLUMNS, "name", "id")
+HEADERS = (*label_columns.HEADERS, *FILE_COLUMNS)
 MAX_KINDS = 100
-_OTHER_NAMES = {"subject_id": "subject", "person_id": "subject"}
 
 
 @dataclass(frozen=True)
@@ -71,19 +64,18 @@ def truth_of_dataset(dataset: Dataset) -> Truth:
 
 def truth_of_sheet(sheet: Sheet) -> Truth | None:
     """None if the table has no labels."""
-    attack = read_classes(sheet)
-    if attack is None:
+    if not (header := _header(sheet)).has_labels:
         return None
-    kinds = Column([NONE, UNKNOWN], attack.astype(np.int32))
-    if kind := _kind_column(sheet):
-        named = _read_kinds(sheet.columns[kind])
-        said, harmless = named.where(bool), named.where(NONE.__eq__)
-        sheet.refuse(said & (harmless == attack), kind, "does not fit the row's label")
-        both = Column([*named.values, *kinds.values], np.where(said, named.codes, attack + len(named.values)))
-        kinds = both.without_case()
-    used = {*HEADERS, kind}
-    others = {_OTHER_NAMES.get(name, name): c for name, c in sheet.columns.items() if name not in used}
-    return Truth(sheet.name, read_names(sheet), attack, kinds.take(np.arange(len(attack))), others)
+    names = read_names(sheet)
+    labels, codes = _read_rows(sheet, header, names)
+    others = {ours: sheet.columns[name] for name, ours in header.others(sheet.columns).items()}
+    others.pop(sheet.first(FILE_COLUMNS) or "", None)
+    if header.subject and "E+" in "".join(others["subject"].values):
+        sheet.refuse(others["subject"].where(lost_digits), header.subject, LOST_DIGITS)
+    if any(one.split for one in labels):
+        others["split"] = Column.of(one.split or "" for one in labels).take(codes)
+    attack = np.array([one.label == "attack" for one in labels])[codes]
+    return Truth(sheet.name, names, attack, Column.of(one.attack for one in labels).take(codes), others)
 
 
 def read_names(sheet: Sheet) -> Column | None:
@@ -99,24 +91,10 @@ def read_names(sheet: Sheet) -> Column | None:
 
 def read_classes(sheet: Sheet) -> Array | None:
     """Whether each row is an attack; None if no column says."""
-    named = [name for name in _LABELS if name in sheet.columns and any(sheet.columns[name].values)]
-    label = next((name for name in named if any(map(class_named, sheet.columns[name].values))), None)
-    label = label or sheet.first(_FLAGS) or ("attack" if _is_flag(sheet, "attack") else None)
-    if label is None and (kind := _kind_column(sheet)):
-        kinds = _read_kinds(sheet.columns[kind])
-        if NONE in kinds.values and "" not in kinds.values:
-            return ~kinds.where(NONE.__eq__)
-    if (label := label or next(iter(named), None)) is None:
+    if not (header := _header(sheet)).has_labels:
         return None
-    column = sheet.columns[label]
-    for text in column.values:
-        try:
-            read_label(text, label)
-        except ValueError as error:
-            if truth_of(text) is not None:
-                raise InputError(f"the column {label} of {sheet.name} {error}") from None
-            sheet.refuse(column.where(lambda cell: not _is_label(cell)), label, str(error))
-    return column.where(lambda text: read_label(text, label) == "attack")
+    labels, codes = _read_rows(sheet, header, sheet.columns.get(sheet.first(FILE_COLUMNS) or ""))
+    return np.array([one.label == "attack" for one in labels])[codes]
 
 
 def repeats(codes: Array) -> Array:
@@ -126,17 +104,28 @@ def repeats(codes: Array) -> Array:
     return later
 
 
-def _is_label(text: str) -> bool:
-    return class_named(text) is not None or truth_of(text) is not None
+def _header(sheet: Sheet) -> LabelColumns:
+    return LabelColumns.of(sheet.name, {name: column.values for name, column in sheet.columns.items()})
 
 
-def _is_flag(sheet: Sheet, name: str) -> bool:
-    return name in sheet.columns and all(truth_of(text) is not None for text in sheet.columns[name].values)
-
-
-def _kind_column(sheet: Sheet) -> str | None:
-    return sheet.first(name for name in _KINDS if not _is_flag(sheet, name))
-
-
-def _read_kinds(column: Column) -> Column:
-    return column.mapped(lambda text: "" if NOTHING.fullmatch(text) else read_kind(text))
+def _read_rows(sheet: Sheet, header: LabelColumns, names: Column | None) -> tuple[list[Labels], Array]:
+    """The distinct readings, and each row's place among them. Rows that say the same are read once."""
+    columns, paths = {name: sheet.columns[name] for name in header.deciding}, names or Column.of([""])
+    folders = paths.mapped(lambda path: path.replace("\\", "/").rpartition("/")[0])
+    told: dict[Labels, int] = {}
+    places = np.array([told.setdefault(told_by_folder(folder), len(told)) for folder in folders.values])
+    codes = by_folder = np.broadcast_to(places[folders.codes], len(sheet.numbers))
+    for column in columns.values():
+        _, firsts, codes = np.unique(codes * len(column.values) + column.codes, True, True)
+    labels, faults, by_place = [], dict[tuple[str, str], list[int]](), list(told)
+    for code, row in enumerate(firsts.tolist()):
+        cells = {name: column.text(row) for name, column in columns.items()}
+        try:
+            labels.append(header.read(cells, by_place[by_folder[row]]))
+            if labels[-1].label is None:
+                raise CellError(header.deciding[0], "is not a label; write bona_fide or attack")
+        except CellError as error:
+            faults.setdefault((error.column, str(error)), []).append(code)
+    for (name, fault), bad in faults.items():
+        sheet.refuse(np.isin(codes, bad), name, fault)
+    return labels, codes
