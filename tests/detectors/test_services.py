@@ -1,18 +1,33 @@
 import csv
+import json
 import logging
 import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
 
-from specimen.core.errors import InputError
-from specimen.detectors import Probe, add_url, list_detectors, open_detector, probe_of, score_items
+import specimen
+from specimen.core.cancellation import cancellable
+from specimen.core.errors import InputError, SpecimenError
+from specimen.core.network import is_loopback
+from specimen.detectors import (
+    Probe,
+    VendorError,
+    add_url,
+    list_detectors,
+    open_detector,
+    probe_of,
+    score_items,
+    verdict_threshold,
+)
 from specimen.detectors.http import vendor
 from specimen.detectors.http.rate_limit import LONGEST_PAUSE, retry_after
+from specimen.detectors.record import Record
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +86,7 @@ def test_every_image_gets_its_own_score_from_a_slow_flaky_throttling_service(ser
         ((400, {}, {}), "http-400", 1),
         ((307, {}, {"Location": "/elsewhere"}), "http-307", 1),
         (None, "cut-off", 3),
-        (b"<html>", "bad-answer", 1),
+        (b"\n<!DOCTYPE html>", "web-page", 1),
         (b'{"score": NaN}', "bad-answer", 1),
         (b"[" * 100_000, "bad-answer", 1),
         ({"score": None}, "bad-answer", 1),
@@ -94,11 +109,161 @@ def test_a_time_out_and_an_unreadable_file(service, connect, probes):
     assert all(request.data == probes[0].data for request in service.requests)
 
 
-def test_an_absent_service_leaves_a_non_response_for_every_image(connect, probes):
+def test_an_absent_service_fails_with_the_cause(connect, probes):
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))  # bound, and never listening
-        outcomes = connect(f"http://127.0.0.1:{ours.getsockname()[1]}/").score(probes)
-    assert [outcome.status for outcome in outcomes] == ["unreachable"] * len(probes)
+        with pytest.raises(VendorError, match=r"unreachable.*refused"):
+            connect(f"http://127.0.0.1:{ours.getsockname()[1]}/").score(probes)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause", "most"),
+    [
+        ((401, b"hush", {}), "valid key", 3),
+        (b"<html>hush", "web page", 3),
+        ((302, b"", {"Location": "/login"}), "redirects", 3),
+        ((503, b"", {}), "http-503", 3),
+        ((404, b"", {}), "nothing at that URL", 8),
+        ({"result": "hush"}, "--score-path.*result", 8),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_service_out_of_order_fails_the_scoring_soon(
+    service, connect, cards, tmp_path, answer, cause, most
+):
+    service.answer = lambda request: time.sleep(0.02) or answer
+    with pytest.raises(VendorError, match=cause) as raised:
+        specimen.score(cards, connect(concurrency=1, retries=1), tmp_path / "scores.csv")
+    assert "hush" not in str(raised.value) and not list(tmp_path.glob("scores*"))
+    assert len({request.data for request in service.requests}) < most + 8
+
+
+def test_a_key_that_expires_halfway_fails_the_scoring(service, connect, probes):
+    service.answer = lambda request: {"score": 1} if len(service.requests) < 10 else (401, b"", {})
+    with pytest.raises(VendorError, match="http-401"):
+        connect().score(probes)
+
+
+def test_a_silent_service_is_not_waited_for_through_every_retry(service, connect, probes):
+    service.answer = lambda request: time.sleep(1)
+    with pytest.raises(VendorError, match="timeout"):
+        connect(timeout=0.1, retries=20).score(probes)
+    assert max(request.earlier for request in service.requests) <= 1
+
+
+@pytest.mark.parametrize("answer", [(500, b"", {}), (422, b"", {}), {"error": "no document"}], ids=str)
+def test_a_run_of_hard_images_is_no_outage(service, connect, probes, answer):
+    service.answer = lambda request: {"score": 1} if request.data == probes[0].data else answer
+    assert [outcome.score for outcome in connect(retries=0).score(probes)] == [1] + [None] * 31
+
+
+def test_a_scoring_without_a_single_score_fails(service, connect, cards, tmp_path):
+    service.answer = lambda request: (400, b"", {})
+    with pytest.raises(SpecimenError, match=r"no score for any image.*--field"):
+        specimen.score(replace(cards, items=cards.items[:2]), connect(), tmp_path / "scores.csv")
+    assert not list(tmp_path.glob("scores*"))
+
+
+@pytest.mark.parametrize(
+    ("answer", "score"),
+    [
+        ({"score": -1, "error": "no document"}, None),
+        ({"score": -1}, None),
+        ({"score": 0.5, "errors": [{"code": 7}]}, None),
+        ({"score": 0, "errorCode": 12}, None),
+        ({"score": 0, "error": {"code": 3, "message": "blurred"}}, None),
+        ({"score": 0, "success": False}, None),
+        ({"score": 0.5, "status": "ERROR"}, None),
+        ({"score": 0, "status": 500}, None),
+        ({"score": 0, "status": "NO_DOCUMENT_FOUND"}, None),
+        ({"score": 0, "error": None, "errors": [], "error_code": "0", "status": "no_error"}, 0),
+        ({"score": 0.5, "error": {"code": 0, "message": "OK"}, "code": 200}, 0.5),
+        ({"score": 0.9, "status": "failed", "success": False}, 0.9),
+        ({"score": -1.5, "error": 0.02}, -1.5),
+    ],
+    ids=str,
+)
+def test_an_error_beside_a_score_is_a_non_response(service, connect, probes, answer, score):
+    service.answer = lambda request: answer
+    (outcome,) = connect().score(probes[:1])
+    assert (outcome.score, outcome.status) == (score, "refused" if score is None else "ok")
+
+
+def test_a_score_range_says_which_numbers_are_scores(service, connect, probes):
+    answers = dict(zip((probe.data for probe in probes), (-1, 1, 255), strict=False))
+    service.answer = lambda request: {"result": {"score": answers[request.data]}}
+    detector = connect(score_range=(-1, 1), score_path="result.score")
+    assert [outcome.score for outcome in detector.score(probes[:3])] == [-1, 1, None]
+
+
+@pytest.mark.parametrize("threshold", [None, 60])
+def test_a_vendor_has_only_the_threshold_that_it_was_given(service, connect, cards, tmp_path, threshold):
+    genuine = {item.path.read_bytes() for item in cards.items if item.label == "bona_fide"}
+    service.answer = lambda request: {"score": 90 if request.data in genuine else 30}
+    detector, scores = connect(higher_means="bona-fide", threshold=threshold), tmp_path / "s.csv"
+    specimen.score(cards, detector, scores)
+    meta = json.loads((tmp_path / "s.meta.json").read_text())
+    assert (meta["higher_means"], meta["threshold"]) == ("bona-fide", threshold and pytest.approx(-59))
+    assert all(bool(row["threshold"]) == bool(threshold) for row in csv.DictReader(scores.open()))
+    evaluation = specimen.evaluate(scores, resamples=200)
+    assert (evaluation.apcer, evaluation.bpcer) == (0, 0)
+
+
+def test_verdicts_without_a_threshold_need_probabilities(connect):
+    assert verdict_threshold(connect(), [0, None, 1]) == 0.5
+    with pytest.raises(InputError, match="--threshold"):
+        verdict_threshold(connect(), [0.2, 85])
+
+
+@pytest.mark.parametrize(
+    ("stored", "verdict_only", "read"), [(0.5, False, None), (0.5, True, 0.5), (7, False, 7)]
+)
+def test_the_first_releases_default_threshold_is_dropped(stored, verdict_only, read):
+    record = {"format_version": 1, "kind": "http", "higher_means": "attack", "verdict_only": verdict_only}
+    assert Record.model_validate_json(json.dumps(record | {"threshold": stored})).threshold == read
+
+
+def test_a_cancelled_scoring_sends_nothing_more_not_even_a_retry(service, connect, probes):
+    def check():
+        if service.requests:
+            raise KeyError("cancelled")
+
+    service.answer = lambda request: (500, b"", {})
+    with cancellable(check), pytest.raises(KeyError):
+        connect(concurrency=1).score(probes)
+    assert len(service.requests) == 1
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_loopback_never_goes_to_a_proxy(service, connect, probes, monkeypatch, host):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        url = service.url.replace("127.0.0.1", host)
+        assert connect(url, timeout=2, retries=0).score(probes[:1])[0].score == 0.9
+        with (
+            specimen.Client(url, key="hush", patience=0) as client,
+            pytest.raises(SpecimenError, match="501"),
+        ):
+            client._connection.http.timeout = 2
+            client.get("templates")
+        proxy.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
+
+
+def test_other_hosts_go_through_the_proxy(service, connect, probes, monkeypatch):
+    monkeypatch.setenv("http_proxy", service.url.removesuffix("/detect"))
+    connect("http://vendor.invalid/detect").score(probes[:1])
+    assert service.requests[0].path == "http://vendor.invalid/detect"
+
+
+def test_the_spellings_of_loopback():
+    ours = ["127.8.0.1", "127.1", "LOCALHOST.", "api.localhost", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0"]
+    others = ["localhost.example", "127.0.0.1.example", "192.0.2.1", "notlocalhost"]
+    assert [host for host in ours + others if is_loopback(f"http://{host}:8/")] == ours
 
 
 def test_retry_after_is_waited_for(service, connect, probes):

@@ -23,7 +23,7 @@ PLATE = (250, 247, 240)
 
 
 def detector(function, name="probe"):
-    return from_callable(function, name=name, higher_means="attack")
+    return from_callable(function, name=name, higher_means="attack", threshold=0.5)
 
 
 def smooth_colour(pixels):

@@ -26,7 +26,9 @@ class NewDetector(Strict):
 
     name: Name
     higher_means: Direction | None = Field(None, description="Needed, unless the vendor gives verdicts")
-    threshold: float | None = Field(None, description="On the detector's own scale; by default 0.5")
+    threshold: float | None = Field(
+        None, description="On the detector's own scale; by default 0.5 for logits, else none"
+    )
 
     arch: str | None = Field(None, description="Model: the timm model of safetensors weights; none for ONNX")
     preprocessing: dict[str, Any] | None = Field(None, description="Model: such as size, mean and std")
@@ -58,7 +60,7 @@ class Score(BaseModel):
     detector: str = Field(examples=["probe@3c9d1a7e55b20f48"])
     score: float | None = Field(description="Higher means attack; null for a non-response")
     status: str = Field(examples=["ok"])
-    threshold: float
+    threshold: float | None = Field(description="Null, as the verdict is, if nobody chose one")
     verdict: Literal["bona_fide", "attack"] | None
 
 
@@ -121,9 +123,9 @@ def score(service: Service, name: str, form: Body) -> Score:
     if outcome == UNREADABLE:
         raise InputError(f"{upload.name} cannot be read as an image")
     service.record("score", f"detectors/{reference}")
-    verdict: Any = (
-        None if outcome.score is None else "attack" if outcome.score >= opened.threshold else "bona_fide"
-    )
+    verdict: Any = None
+    if outcome.score is not None and opened.threshold is not None:
+        verdict = "attack" if outcome.score >= opened.threshold else "bona_fide"
     return Score(detector=reference, threshold=opened.threshold, verdict=verdict, **vars(outcome))
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import httpx
 
 from specimen.core.errors import InputError, Problem, SpecimenError
+from specimen.core.network import http_client
 
 T = TypeVar("T")
 _PASSING = (429, 502, 503, 504)
@@ -34,7 +35,9 @@ class Connection:
         if not (key.isascii() and key.isprintable()):
             raise InputError("the API key holds characters that no key has")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self.http = httpx.Client(base_url=address, headers=headers, timeout=httpx.Timeout(300, connect=10))
+        self.http = http_client(
+            address, base_url=address, headers=headers, timeout=httpx.Timeout(300, connect=10)
+        )
         self._patience, self._reached = patience, False
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:

@@ -3,7 +3,8 @@
 from specimen.detectors.callables import from_callable
 from specimen.detectors.catalogue import Listing, describe_detector, list_detectors, open_detector
 from specimen.detectors.external import add_onnx, add_url, add_weights
-from specimen.detectors.interface import Detector, Outcome, Probe
+from specimen.detectors.faults import VendorError
+from specimen.detectors.interface import Detector, Outcome, Probe, verdict_threshold
 from specimen.detectors.record import Preprocessing, Record
 from specimen.detectors.scorer import probe_of, score_items
 from specimen.detectors.scores_file import write_scores
@@ -18,6 +19,7 @@ __all__ = [
     "Probe",
     "Record",
     "TrainingSettings",
+    "VendorError",
     "add_onnx",
     "add_url",
     "add_weights",
@@ -28,5 +30,6 @@ __all__ = [
     "probe_of",
     "score_items",
     "train",
+    "verdict_threshold",
     "write_scores",
 ]

@@ -13,10 +13,10 @@ _log = logging.getLogger(__name__)
 
 
 def from_callable(
-    function: Function, *, name: str, higher_means: Direction, threshold: float = 0.5
+    function: Function, *, name: str, higher_means: Direction, threshold: float | None = None
 ) -> Detector:
     """`function` takes one image's RGB pixels and gives its score, or None. `threshold` is on that score."""
-    ours = our_threshold(threshold, higher_means)
+    ours = None if threshold is None else our_threshold(threshold, higher_means)
     record = checked(Record, "the detector", kind="callable", higher_means=higher_means, threshold=ours)
     return _CallableDetector(name, record, function)
 

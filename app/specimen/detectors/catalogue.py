@@ -10,8 +10,9 @@ from pydantic import ValidationError
 from specimen.core.errors import SpecimenError
 from specimen.core.extra import require
 from specimen.core.library import Asset, Library
-from specimen.detectors.interface import Detector
+from specimen.detectors.interface import Detector, StreamingDetector
 from specimen.detectors.record import RECORD_FILE, Record
+from specimen.detectors.training_set import TrainingSet
 
 _LOADED = 8
 _loading = threading.Lock()
@@ -48,6 +49,12 @@ def store(record: Record, staged: Path, name: str, library: Library, secret: byt
 
 @lru_cache(maxsize=_LOADED)
 def _open(asset: Asset, library: Library) -> Detector:
+    detector = _built(asset, library)
+    detector.training_set = TrainingSet.load(asset.folder)
+    return detector
+
+
+def _built(asset: Asset, library: Library) -> StreamingDetector:
     record = _read_record(asset)
     if record.kind == "http":
         from specimen.detectors.http.vendor import VendorDetector

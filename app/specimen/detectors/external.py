@@ -15,6 +15,7 @@ from specimen.core.library import Asset, Library, check_name
 from specimen.detectors.catalogue import Listing, store
 from specimen.detectors.local import LocalDetector
 from specimen.detectors.record import (
+    MIDDLE,
     ONNX_FILE,
     WEIGHTS_FILE,
     Direction,
@@ -36,7 +37,7 @@ _AS_TORCHVISION: Interpolation = "pillow-bilinear"
 
 class _Scale(Strict):
     higher_means: Direction = Field(description="Never guessed: the field has both conventions.")
-    threshold: float = 0.5
+    threshold: float | None = None
 
 
 def add_url(
@@ -51,6 +52,7 @@ def add_url(
     bona_fide_verdict: str | None = None,
     field: str | None = None,
     score_path: str | None = None,
+    score_range: tuple[float, float] | None = None,
     concurrency: int | None = None,
     rate: float | None = None,
     timeout: float | None = None,
@@ -79,14 +81,16 @@ def add_url(
         field=field,
         score_path=score_path,
         verdicts=verdicts,
+        score_range=score_range,
         concurrency=concurrency,
         rate=rate,
         timeout=timeout,
         retries=retries,
     )
-    record = Record(
-        kind="http", verdict_only=bool(verdicts), vendor=vendor, **_scale(higher_means, threshold)
-    )
+    scale = _scale(higher_means, threshold, has_a_middle=bool(verdicts))
+    if threshold is not None and score_range and not score_range[0] <= threshold <= score_range[1]:
+        raise InputError("the threshold must lie within the score range")
+    record = Record(kind="http", verdict_only=bool(verdicts), vendor=vendor, **scale)
     with library.staging() as staged:
         asset = store(record, staged, name, library, access.model_dump_json().encode())
     return Listing(name, asset.version, record)
@@ -108,7 +112,7 @@ def add_weights(
     `preprocessing` and `output` hold keys of `Preprocessing` and `Output`; the rest is the model's own.
     """
     check_name(name)
-    scale = _scale(higher_means, threshold)
+    scale = _scale(higher_means, threshold, has_a_middle=_output(output).kind == "logits")
     require("adding weights")
     from specimen.detectors.nets.backbones import own_input, read_weights
     from specimen.detectors.nets.detector import TorchDetector
@@ -135,7 +139,7 @@ def add_onnx(
 ) -> Listing:
     """As `add_weights`. Unless given, the size is the model's, and mean and spread are ImageNet's."""
     check_name(name)
-    scale = _scale(higher_means, threshold)
+    scale = _scale(higher_means, threshold, has_a_middle=_output(output).kind == "logits")
     require("adding an ONNX model", ("onnxruntime",))
     from specimen.detectors.onnx_detector import OnnxDetector, OnnxModel
 
@@ -157,11 +161,14 @@ def add_onnx(
         return Listing(name, store(record, staged, name, library).version, record)
 
 
-def _scale(higher_means: Direction | None, threshold: float | None) -> dict[str, Any]:
+def _scale(higher_means: Direction | None, threshold: float | None, *, has_a_middle: bool) -> dict[str, Any]:
+    """Logits and verdicts have a threshold by their nature. Other scores can be on any scale."""
     if higher_means is None:
         raise InputError("say what a higher score means: --higher-means attack, or --higher-means bona-fide")
+    threshold = MIDDLE if threshold is None and has_a_middle else threshold
     own = checked(_Scale, "the score's settings", higher_means=higher_means, threshold=threshold)
-    return {"higher_means": own.higher_means, "threshold": our_threshold(own.threshold, own.higher_means)}
+    ours = None if own.threshold is None else our_threshold(own.threshold, own.higher_means)
+    return {"higher_means": own.higher_means, "threshold": ours}
 
 
 def _steps(defaults: Mapping[str, Any], given: Mapping[str, Any] | None) -> Preprocessing:

@@ -6,8 +6,10 @@ from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from specimen.core.errors import InputError
 from specimen.core.geometry import Array
-from specimen.detectors.record import Record
+from specimen.detectors.record import MIDDLE, Record, our_threshold
+from specimen.detectors.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Detector(Protocol):
     name: str
     reference: str  # name@version
     record: Record
-    threshold: float  # a score at or above it is an attack
+    threshold: float | None  # a score at or above it is an attack; None if nobody chose one
     remote: bool  # images leave this machine
 
     def score(self, probes: Sequence[Probe]) -> list[Outcome]:
@@ -43,11 +45,26 @@ class Detector(Protocol):
         """What speaks for an attack: float32 from 0 to 1 over the whole image, at reduced size."""
 
 
+def verdict_threshold(detector: Detector, scores: Iterable[float | None]) -> float:
+    """For work that needs verdicts. Where nobody chose one, scores from 0 to 1 are read as probabilities."""
+    if detector.threshold is not None:
+        return detector.threshold
+    if any(score is not None and (score < 0 or score > 1) for score in scores):
+        raise InputError(
+            f"{detector.name} has no threshold, and its scores are not probabilities from 0 to 1; "
+            "add it again with --threshold, on its own scale"
+        )
+    return our_threshold(MIDDLE, detector.record.higher_means)
+
+
 class StreamingDetector(ABC):
     """The base of our own detectors, which work ahead on a stream of any length."""
 
     device: str | None = None
     """`cpu` or `cuda`, where the network is run by us."""
+
+    training_set: TrainingSet | None = None
+    """What it was trained on, if it was trained here."""
 
     def __init__(self, name: str, reference: str, record: Record) -> None:
         self.name = name

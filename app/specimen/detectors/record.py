@@ -10,6 +10,8 @@ from specimen.core.errors import InputError, problems_of
 RECORD_FILE = "detector.json"
 WEIGHTS_FILE = "weights.safetensors"
 ONNX_FILE = "model.onnx"
+MIDDLE = 0.5
+"""The threshold of a probability, and between two verdicts."""
 
 Direction: TypeAlias = Literal["attack", "bona-fide"]
 Interpolation: TypeAlias = Literal["opencv-linear", "opencv-area", "pillow-bilinear", "pillow-bicubic"]
@@ -92,15 +94,20 @@ class Vendor(Strict):
     field: str = Field("image", pattern=r"^[\w.\[\]-]{1,100}$", description="The image's multipart field.")
     score_path: str = Field("score", description="Keys and list positions, joined by dots.")
     verdicts: tuple[str, str] | None = Field(None, description="The low and the high answer, if only two.")
+    score_range: tuple[float, float] | None = Field(
+        None, description="The lowest and the highest score. A number outside them is a non-response."
+    )
     concurrency: int = Field(4, ge=1, le=64)
     rate: float | None = Field(None, gt=0, description="At most this many requests a second.")
     timeout: float = Field(30, gt=0, le=3600, description="Seconds for one try.")
     retries: int = Field(5, ge=0, le=20)
 
     @model_validator(mode="after")
-    def _two_verdicts(self) -> "Vendor":
+    def _answers_differ(self) -> "Vendor":
         if self.verdicts and self.verdicts[0].casefold() == self.verdicts[1].casefold():
             raise ValueError("the two verdicts are the same")
+        if self.score_range and (self.verdicts or self.score_range[0] >= self.score_range[1]):
+            raise ValueError("score_range runs from the lowest score to the highest, and not with verdicts")
         return self
 
 
@@ -123,10 +130,12 @@ class Training(Strict):
 
 
 class Record(Strict):
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     kind: Literal["trained", "safetensors", "onnx", "http", "callable"]
     higher_means: Direction = Field(description="Of the detector's own score.")
-    threshold: float = Field(description="In our direction: a score at or above it is an attack.")
+    threshold: float | None = Field(
+        None, description="In our direction: a score at or above it is an attack. Null if nobody chose one."
+    )
     verdict_only: bool = False
     preprocessing: Preprocessing | None = None
     arch: str | None = Field(None, description="The timm model.")
@@ -134,6 +143,17 @@ class Record(Strict):
     output: Output | None = None
     vendor: Vendor | None = None
     training: Training | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, stored: Any) -> Any:
+        """Version 1 wrote 0.5 where no threshold was given, whatever the scale of the scores."""
+        if not isinstance(stored, dict) or stored.get("format_version") != 1:
+            return stored
+        any_scale = stored.get("kind") == "http" or (stored.get("output") or {}).get("kind") == "score"
+        default = stored.get("threshold") == our_threshold(MIDDLE, stored.get("higher_means", "attack"))
+        unchosen = any_scale and default and not stored.get("verdict_only")
+        return stored | {"format_version": 2} | ({"threshold": None} if unchosen else {})
 
 
 def our_threshold(own: float, higher_means: Direction) -> float:

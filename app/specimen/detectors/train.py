@@ -16,6 +16,7 @@ from specimen.detectors.catalogue import open_detector, store
 from specimen.detectors.examples import Example, split_examples
 from specimen.detectors.interface import Detector
 from specimen.detectors.settings import TrainingSettings
+from specimen.detectors.training_set import TrainingSet
 
 
 def train(
@@ -43,6 +44,8 @@ def train(
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / "lock", timeout=0), library.staging() as staged:
+            examples = [*training, *validation]
+            TrainingSet.of(dataset, [e.item for e in examples], [e.digest for e in examples]).save(staged)
             asset = store(trainer.run(folder, staged, progress), staged, name, library)
             trainer.forget(folder)
     except Timeout as error:

@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from specimen.core.cancellation import cancellable
 from specimen.core.errors import SpecimenError
 from specimen.jobs.kinds import task_class
 from specimen.jobs.logs import about, context, log
@@ -67,7 +68,8 @@ class Runner:
                 with self.store.scratch.folder() as scratch:
                     task = task_class(job.kind)(job, self.store, scratch, self.leaving)
                     try:
-                        self._work(task, shard)
+                        with cancellable(task.confirm):
+                            self._work(task, shard)
                     except Exception:
                         task.save()
                         raise

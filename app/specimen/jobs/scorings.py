@@ -13,7 +13,8 @@ from pydantic import Field
 
 from specimen.core.distributions import Strict
 from specimen.detectors import describe_detector, open_detector, score_items, write_scores
-from specimen.detectors.scores_file import meta_path
+from specimen.detectors.faults import require_a_score
+from specimen.detectors.scores_file import joined_meta, meta_path
 from specimen.jobs.data import Data, JobData, find_data, open_data
 from specimen.jobs.task import JobSpec, Task
 from specimen.store.jobs import Output
@@ -47,16 +48,18 @@ class ScoringTask(Task):
         if source.batch is None:
             dataset = replace(dataset, items=dataset.items[part.start : part.stop])
         detector, path = open_detector(asked.detector, self.library), self.scratch / SCORES
-        write_scores(path, dataset, detector, score_items(detector, dataset.items, lambda *_: self.check()))
+        outcomes = score_items(detector, dataset.items, lambda *_: self.check())
+        write_scores(path, dataset, detector, outcomes, shard=True)
         self.store.files.write(self.path(f"parts/{shard}.csv"), path.read_bytes())
-        if shard == 0:
-            meta = {key: v for key, v in json.loads(meta_path(path).read_bytes()).items() if key != "data"}
-            self.store.files.write(self.path(f"parts/{META}"), json.dumps(meta).encode())
+        self.store.files.write(self.path(f"parts/{shard}.json"), meta_path(path).read_bytes())
         return Output(len(dataset.items), len(dataset.items))
 
     def finish(self) -> dict[str, Any]:
         parts = [self.fetch(f"parts/{shard}.csv") for shard in range(self.job.shards)]
-        self.fetch(f"parts/{META}").rename(self.results / META)
+        metas = [
+            json.loads(self.fetch(f"parts/{shard}.json").read_bytes()) for shard in range(self.job.shards)
+        ]
+        (self.results / META).write_text(json.dumps(joined_meta(metas)), "utf-8")
 
         def rows(part: Path) -> "csv.DictReader[str]":
             return csv.DictReader(io.StringIO(part.read_bytes().decode(), newline=""))
@@ -69,6 +72,7 @@ class ScoringTask(Task):
             for row in (row for part in parts for row in rows(part)):
                 statuses[row["status"]] += 1
                 writer.writerow(row)
+        require_a_score(self.job.request["detector"], statuses)
         return {"detector": self.job.request["detector"], "images": statuses.total(), "statuses": statuses}
 
 

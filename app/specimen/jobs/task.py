@@ -11,6 +11,7 @@ from typing import IO, Any, ClassVar
 
 from pydantic import BaseModel
 
+from specimen.core.errors import InputError
 from specimen.core.library import Library
 from specimen.store.jobs import Job, Lane, Output
 from specimen.store.packs import CHUNK, open_pack
@@ -101,6 +102,15 @@ class Task:
             self._checked = now
             if not self.store.jobs.update(self.job, state="running", **changes):
                 raise StoppedError
+
+    def confirm(self) -> None:
+        """Raises if the job was cancelled, or it or its uploaded data was deleted. It asks every time."""
+        job, now = self.job, self.store.jobs.get(self.job.id)
+        uploads = (name.removeprefix("datasets/") for name in job.inputs if name.startswith("datasets/"))
+        if not (now and now.live and now.attempt == job.attempt):
+            raise StoppedError
+        if not all(self.store.datasets.find(job.owner, name) for name in uploads):
+            raise InputError("the data that the job reads was deleted")
 
     def report(self, done: int, total: int) -> None:
         """Records the progress of a job without shards. It raises where the work should stop."""

@@ -14,7 +14,7 @@ from specimen.core.errors import InputError
 from specimen.core.library import Library
 from specimen.core.progress import Progress
 from specimen.datasets import Dataset, read_dataset
-from specimen.detectors import Detector, TrainingSettings, score_items, train
+from specimen.detectors import Detector, TrainingSettings, score_items, train, verdict_threshold
 from specimen.detectors.record import checked
 from specimen.evaluation.statistics.metrics import measure
 from specimen.plan.profile import open_profile
@@ -84,6 +84,7 @@ def utility(
 def _tested(detector: Detector, target: Dataset) -> dict[str, Any]:
     scores = np.array([outcome.score for outcome in score_items(detector, target.items)], float)
     attack = np.array([item.label == "attack" for item in target.items])
-    right = np.where(attack, scores >= detector.threshold, scores < detector.threshold)
+    threshold = verdict_threshold(detector, scores)
+    right = np.where(attack, scores >= threshold, scores < threshold)
     found = measure(scores, attack)
     return {"accuracy": float(right.mean()), "auc": found.auc, "eer": found.eer}

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from scipy.stats import binomtest
 
 from specimen.core.geometry import Array
-from specimen.detectors import Detector
+from specimen.detectors import Detector, verdict_threshold
 from specimen.evaluation.results import Interval
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.tuning.judge import Pair
@@ -47,9 +47,10 @@ class Verdicts:
         self.own = np.array([pair.scores[detector.name] for pair in self.pairs], float)
         twins = np.array([pair.twin_scores[detector.name] for pair in self.pairs], float)
         attack, self.answered = np.array([pair.label == "attack" for pair in self.pairs]), np.isfinite(twins)
-        self.agree = ((self.own >= detector.threshold) == (twins >= detector.threshold)) & self.answered
-        self.right = (self.own >= detector.threshold) == attack
-        self.twin_right = ((twins >= detector.threshold) == attack) & self.answered
+        self.threshold = verdict_threshold(detector, self.own)
+        self.agree = ((self.own >= self.threshold) == (twins >= self.threshold)) & self.answered
+        self.right = (self.own >= self.threshold) == attack
+        self.twin_right = ((twins >= self.threshold) == attack) & self.answered
         self.gaps = np.abs(self.own - twins)
 
 

@@ -1,5 +1,6 @@
 """Measures a profile on any samples."""
 
+from collections import deque
 from collections.abc import Sequence
 from itertools import islice
 
@@ -47,6 +48,8 @@ def run_consistency(
         ways["other"] = fit, not matched
     if settings.before:
         ways["before"] = Fit(), False
+    if any(detector.remote for detector in detectors):  # what is wrong with them shows before any is sent
+        deque(Reader(samples, template, fonts, settings.view).read(range(len(samples.items))), maxlen=0)
     reader = Reader(samples, template, fonts, settings.view)
     shown = (sample for sample in reader.read(range(len(samples.items))) if sample.card is not None)
     pairs: dict[str, list[Pair]] = {way: [] for way in ways}

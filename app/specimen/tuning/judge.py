@@ -9,7 +9,7 @@ from specimen.capture.views import VIEWS
 from specimen.core.alignment import rectify
 from specimen.core.geometry import Array, Box, frame
 from specimen.core.images import decode
-from specimen.detectors import Detector, Probe
+from specimen.detectors import Detector, Probe, verdict_threshold
 from specimen.plan.profile import Label
 from specimen.tuning.choices import Fit
 from specimen.tuning.ledger import Ledger, digest
@@ -55,7 +55,9 @@ class Judge:
         """Of the samples themselves."""
         new = (s for s in samples if not self.ledger.knows(detector, self._images.get(s.number, "")))
         self._ask(map(self._probe, new), [detector])
-        return [self.ledger.score(detector, self._images[sample.number]) for sample in samples]
+        scores = [self.ledger.score(detector, self._images[sample.number]) for sample in samples]
+        verdict_threshold(detector, scores)  # if there can be no verdicts, no twin should be sent
+        return scores
 
     def pairs(
         self, samples: Sequence[Sample], fit: Fit, match_artifacts: bool, detectors: Sequence[Detector]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from specimen.core.errors import InputError
-from specimen.detectors import Detector
+from specimen.detectors import Detector, verdict_threshold
 from specimen.tuning.agreement import Verdicts
 from specimen.tuning.judge import Judge, Pair
 from specimen.tuning.samples import Sample
@@ -54,7 +54,7 @@ class Objective:
             consistency[guide.name] = float(verdicts.agree.mean())
             gaps[guide.name] = float(np.nanmean(verdicts.gaps))
             # A vendor's scores may have any scale.
-            scale = max(float(np.ptp([*verdicts.own, guide.threshold])), 1e-12)
+            scale = max(float(np.ptp([*verdicts.own, verdicts.threshold])), 1e-12)
             total += weight * consistency[guide.name]
             apart += weight * float(np.fmin(verdicts.gaps / scale, 1).mean())
         return Value(total - apart / (len(pairs) + 1), total - apart, ssim, consistency, gaps)
@@ -71,9 +71,10 @@ def need_both_classes(labels: Sequence[str | None], guides: Sequence[Detector]) 
 def check_guides(samples: Sequence[Sample], guides: Sequence[Detector], judge: Judge) -> None:
     """Agreeing with a detector that lets every forgery pass would be a search for forgeries that pass."""
     need_both_classes([sample.label for sample in samples], guides)
-    for guide in guides:
-        scores = zip(samples, judge.scores(samples, guide), strict=True)
-        seen = {(sample.label, score >= guide.threshold) for sample, score in scores if score is not None}
+    for guide in sorted(guides, key=lambda one: one.remote):  # a local refusal spares the vendors
+        threshold = verdict_threshold(guide, own := judge.scores(samples, guide))
+        scores = zip(samples, own, strict=True)
+        seen = {(sample.label, score >= threshold) for sample, score in scores if score is not None}
         if len({label for label, _ in seen}) < 2:
             fault = "gave no score for one class of the samples, or for both"
         elif len(verdicts := {flagged for _, flagged in seen}) < 2:

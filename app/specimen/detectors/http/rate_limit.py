@@ -10,10 +10,11 @@ from threading import Event
 
 from filelock import FileLock, Timeout
 
+from specimen.core.cancellation import Check
 from specimen.core.files import write_whole
 
 LONGEST_PAUSE = 300.0
-_POLL = 0.02
+_POLL, _CHECK_SECONDS = 0.02, 1.0
 
 
 class StoppedError(Exception):
@@ -35,8 +36,26 @@ def retry_after(header: str | None) -> float | None:
     return min(seconds, LONGEST_PAUSE) if seconds > 0 else None
 
 
-def wait(seconds: float, stop: Event) -> None:
-    if stop.wait(seconds):
+class Stop:
+    """Ends the requests of one stream, when its reader leaves or its job is cancelled."""
+
+    def __init__(self, check: Check) -> None:
+        self._check, self._left = check, Event()
+
+    def set(self) -> None:
+        self._left.set()
+
+    def check(self) -> None:
+        self._check()
+        if self._left.is_set():
+            raise StoppedError
+
+    def wait(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while not self._left.wait(min(end - time.monotonic(), _CHECK_SECONDS)):
+            if time.monotonic() >= end:
+                return
+            self._check()
         raise StoppedError
 
 
@@ -48,13 +67,13 @@ class Pace:
         self._gap = 1 / rate if rate else 0.0
 
     @contextmanager
-    def turn(self, stop: Event) -> Iterator[None]:
+    def turn(self, stop: Stop) -> Iterator[None]:
         """Waits until one more request may be sent."""
         slot = self._slot(stop)
         try:
             while (early := self._try_to_start()) > 0:
-                wait(early, stop)
-            wait(0, stop)
+                stop.wait(early)
+            stop.check()  # last of all, and before every try: an image that was sent cannot be called back
             yield
         finally:
             slot.release()
@@ -64,14 +83,14 @@ class Pace:
         with self._clock():
             self._set_next(max(self._next(), time.time() + seconds))
 
-    def _slot(self, stop: Event) -> FileLock:
+    def _slot(self, stop: Stop) -> FileLock:
         while True:
             for number in range(self._concurrency):
                 lock = FileLock(self._folder / f"slot-{number}.lock")
                 with suppress(Timeout):
                     lock.acquire(blocking=False)
                     return lock
-            wait(_POLL, stop)
+            stop.wait(_POLL)
 
     def _try_to_start(self) -> float:
         with self._clock():

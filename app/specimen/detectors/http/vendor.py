@@ -1,7 +1,6 @@
 """Sends images to a service, and tries again where that can help."""
 
 import logging
-import random
 import time
 from collections.abc import Generator, Iterable
 from contextlib import closing
@@ -9,14 +8,17 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, partial
 from ssl import SSLContext
-from threading import Event
 
 import httpx
+import tenacity
 
+from specimen.core.cancellation import current_check
 from specimen.core.library import Asset, Library
+from specimen.core.network import http_client
+from specimen.detectors.faults import Streak
 from specimen.detectors.http.access import Access
-from specimen.detectors.http.answers import own_score
-from specimen.detectors.http.rate_limit import Pace, retry_after, wait
+from specimen.detectors.http.answers import NoScore, own_score
+from specimen.detectors.http.rate_limit import Pace, Stop, retry_after
 from specimen.detectors.interface import BAD_ANSWER, UNREADABLE, Outcome, Probe, StreamingDetector
 from specimen.detectors.record import Record
 from specimen.detectors.streams import ahead
@@ -28,6 +30,7 @@ TIMED_OUT, UNREACHABLE, CUT_OFF = (Outcome(None, cause) for cause in ("timeout",
 _PASSING = (408, 425, 429)
 _WINDOW = 8  # images for each connection that may be done while an earlier one is still being tried
 _sending = ContextVar("sending", default=False)
+_File = tuple[str, bytes, str]
 
 
 def _not_ours(_: logging.LogRecord) -> bool:
@@ -39,7 +42,9 @@ def _not_ours(_: logging.LogRecord) -> bool:
 class _Try:
     outcome: Outcome
     again: bool = False
-    throttled: bool = False
+    queued: bool = False
+    """Throttled while others were served: that is the service's queue, and no failure."""
+    detail: str = ""
 
 
 class VendorDetector(StreamingDetector):
@@ -50,7 +55,7 @@ class VendorDetector(StreamingDetector):
         self._access = Access.load(asset, library)
         self._pace = Pace(library.home / "pacing" / vendor.id, vendor.concurrency, vendor.rate)
         self._answered = 0
-        self._reached = False
+        self._reached = self._scored = False
         logging.getLogger("httpx").addFilter(_not_ours)
 
     @cached_property
@@ -58,58 +63,78 @@ class VendorDetector(StreamingDetector):
         return httpx.create_ssl_context()
 
     def stream(self, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
+        """Raises VendorError once the service is plainly out of order."""
         url, headers = self._access.resolved()
-        threads, stop, absent = self._vendor.concurrency, Event(), Event()
+        threads, stop, streak = self._vendor.concurrency, Stop(current_check()), Streak(self.name)
         limits = httpx.Limits(max_keepalive_connections=threads)
         # Redirects are not followed: they would take the image and the key to a host that nobody named.
-        client = httpx.Client(
-            headers=headers, timeout=self._vendor.timeout, limits=limits, verify=self._trusted
+        client = http_client(
+            url, headers=headers, timeout=self._vendor.timeout, limits=limits, verify=self._trusted
         )
-        ask = partial(self._ask, client, url, stop, absent)
-        with client, closing(ahead(ask, probes, threads, threads * _WINDOW)) as outcomes:
+        ask = partial(self._ask, client, url, stop)
+        with client, closing(ahead(ask, probes, threads, threads * _WINDOW)) as answers:
             try:
-                yield from outcomes
+                for last in answers:
+                    self._scored |= last.outcome.score is not None
+                    streak.add(last.outcome.status, last.detail, reached=self._reached, scored=self._scored)
+                    yield last.outcome
             finally:
                 stop.set()
 
-    def _ask(self, client: httpx.Client, url: str, stop: Event, absent: Event, probe: Probe) -> Outcome:
+    def _ask(self, client: httpx.Client, url: str, stop: Stop, probe: Probe) -> _Try:
         if (file := as_upload(probe.data)) is None:
-            return UNREADABLE
-        failures, seen = 0, self._answered
-        while True:
-            with self._pace.turn(stop):
-                last = self._try(client, url, file)
-            self._reached |= last.outcome != UNREACHABLE
-            # Being throttled while others are served is the service's queue, and no failure.
-            queued = last.throttled and self._answered > seen and self._vendor.retries > 0
-            failures, seen = failures + (not queued), self._answered
-            if not last.again or (absent.is_set() and not self._reached):
-                return last.outcome
-            if failures > self._vendor.retries:
-                absent.set()  # a wrong address should not cost every image all its tries
-                return last.outcome
-            wait(min(FIRST_WAIT * 2 ** (failures - 1), LONGEST_WAIT) * random.uniform(1, 1.5), stop)
+            return _Try(UNREADABLE)
+        seen = self._answered
 
-    def _try(self, client: httpx.Client, url: str, file: tuple[str, bytes, str]) -> _Try:
+        def once() -> _Try:
+            nonlocal seen
+            with self._pace.turn(stop):
+                tried = self._try(client, url, file, seen)
+            seen = self._answered
+            return tried
+
+        queue = tenacity.Retrying(
+            retry=tenacity.retry_if_result(lambda tried: tried.queued),
+            wait=tenacity.wait_random(FIRST_WAIT / 2, FIRST_WAIT),
+            sleep=stop.wait,
+        )
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_result(lambda tried: tried.again),
+            stop=self._is_spent,
+            wait=tenacity.wait_exponential(FIRST_WAIT, LONGEST_WAIT) + tenacity.wait_random(0, FIRST_WAIT),
+            sleep=stop.wait,
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )(queue, once)
+
+    def _is_spent(self, state: tenacity.RetryCallState) -> bool:
+        """A service that has never answered is not waited for through every time-out."""
+        silent = not self._reached and (state.seconds_since_start or 0) > 1.5 * self._vendor.timeout
+        return silent or state.attempt_number > self._vendor.retries
+
+    def _try(self, client: httpx.Client, url: str, file: _File, seen: int) -> _Try:
         """Only the kind of an error is kept: its text may repeat the URL or a header."""
         _sending.set(True)
         deadline = time.monotonic() + self._vendor.timeout
         try:
             with client.stream("POST", url, files={self._vendor.field: file}) as response:
-                return self._read(response, deadline) if response.is_success else self._refused(response)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
-            return _Try(UNREACHABLE, again=True)
+                self._reached = True
+                return (
+                    self._read(response, deadline) if response.is_success else self._refused(response, seen)
+                )
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            return _Try(UNREACHABLE, again=True, detail=_system_reason(error))
         except httpx.TimeoutException:
             return _Try(TIMED_OUT, again=True)
         except httpx.HTTPError:
             return _Try(CUT_OFF, again=True)
 
-    def _refused(self, response: httpx.Response) -> _Try:
+    def _refused(self, response: httpx.Response, seen: int) -> _Try:
         status = response.status_code
         again = status in _PASSING or response.is_server_error
         if again and (seconds := retry_after(response.headers.get("retry-after"))):
             self._pace.pause(seconds)
-        return _Try(Outcome(None, f"http-{status}"), again, throttled=status == 429)
+        queued = status == 429 and self._answered > seen and self._vendor.retries > 0
+        return _Try(Outcome(None, f"http-{status}"), again, queued)
 
     def _read(self, response: httpx.Response, deadline: float) -> _Try:
         body = bytearray()
@@ -121,4 +146,13 @@ class VendorDetector(StreamingDetector):
                 return _Try(BAD_ANSWER)
         self._answered += 1
         own = own_score(bytes(body), self._vendor)
-        return _Try(BAD_ANSWER if own is None else self._outcome(own))
+        if isinstance(own, NoScore):
+            return _Try(Outcome(None, own.status), detail=own.detail)
+        return _Try(self._outcome(own))
+
+
+def _system_reason(error: BaseException | None) -> str:
+    """Such as an unknown host, a refused connection or an untrusted certificate."""
+    while error and not isinstance(error, OSError):
+        error = error.__cause__ or error.__context__
+    return (error and error.strerror) or ""
