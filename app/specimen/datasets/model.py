@@ -14,6 +14,7 @@ Label: TypeAlias = Literal["bona_fide", "attack"]
 Layout: TypeAlias = Literal["batch", "sidtd", "midv-2020", "dlc-2021", "csv", "folders"]
 Columns: TypeAlias = dict[str, str | int | float]
 NONE, UNKNOWN = "none", "unknown"
+_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,12 @@ class LeftOut:
     file: str
     reason: str
     """It follows "since"."""
+
+
+def left_out_lines(left_out: Sequence[LeftOut]) -> list[str]:
+    """For a terminal, below the remarks that give the reasons."""
+    more = [f"  and {len(left_out) - _SHOWN:,} more (--json lists all)"] * (len(left_out) > _SHOWN)
+    return [*(f"  Left out: {one.file}" for one in left_out[:_SHOWN]), *more]
 
 
 @dataclass(frozen=True)

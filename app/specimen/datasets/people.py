@@ -32,6 +32,14 @@ def person_names(items: Sequence[Item]) -> list[str]:
     ]
 
 
+def apart_from(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
+    """Those of `items` whose person none of the `others` shows."""
+    both = [*items, *others]
+    people = people_of(both, (item.path.resolve() for item in both)).tolist()
+    known = set(people[len(items) :])
+    return [item for item, person in zip(items, people, strict=False) if person not in known]
+
+
 def ties_of(items: Sequence[Item], columns: Iterable[str] = TIES) -> dict[str, Array]:
     cells = {name: [str(item.columns.get(name, "")) for item in items] for name in columns}
     ties = {name: tie(texts, np.arange(len(items))) for name, texts in cells.items()}

@@ -14,7 +14,7 @@ from specimen.core.errors import InputError
 from specimen.core.library import Library
 from specimen.core.progress import Progress
 from specimen.datasets import Dataset, Item
-from specimen.datasets.people import people_of
+from specimen.datasets.people import apart_from
 from specimen.detectors import Detector
 from specimen.generators.stored import Generator
 from specimen.learning import learn
@@ -54,10 +54,7 @@ def consistency(
     progress: Progress | None = None,
 ) -> Study:
     """Hyperband, the other `weights` and CycleGAN are tried at the middle size. Twins match artifacts."""
-    both = [*samples.items, *check.items]
-    people = people_of(both, (item.path.resolve() for item in both)).tolist()
-    checked = set(people[len(samples.items) :])
-    others = [item for at, item in enumerate(samples.items) if people[at] not in checked]
+    others = apart_from(samples.items, check.items)
     if not others:
         raise InputError("every sample's person is in the check set too; the figures would flatter")
     shared, samples = len(samples.items) - len(others), replace(samples, items=others)

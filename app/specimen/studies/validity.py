@@ -16,6 +16,7 @@ from specimen.core.library import Library
 from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.datasets import Dataset, Item
+from specimen.datasets.people import apart_from, person_names
 from specimen.detectors import Detector, Probe
 from specimen.evaluation.statistics.metrics import choose_threshold, measure
 from specimen.people.portraits import ILLUSTRATED
@@ -27,7 +28,7 @@ from specimen.template.spec import LineField
 from specimen.template.template import Template
 from specimen.tuning.fits.compression import compression_of
 from specimen.tuning.profiles import template_of
-from specimen.tuning.samples import Reader, person_of
+from specimen.tuning.samples import Reader
 from specimen.tuning.tuner import opened
 
 FLOOR, UNTUNED = "other real images", "untuned"
@@ -130,10 +131,11 @@ class Bench:
 
     def examples(self, items: Sequence[Item], seen: Seen) -> list[Example]:
         examples = []
-        for item, features, attack in zip(items, seen.features, seen.attack, strict=True):
+        rows = zip(items, person_names(items), seen.features, seen.attack, strict=True)
+        for item, person, features, attack in rows:
             named = np.array([bool(self._names[name] & set(item.notes().tampered)) for name in self._watched])
             forged = named if attack and named.any() else np.full(len(named), attack)
-            examples.append(Example(features, person_of(item), bool(attack), forged))
+            examples.append(Example(features, person, bool(attack), forged))
         return examples
 
 
@@ -199,15 +201,15 @@ def _template(stored: Sequence[StoredProfile], library: Library) -> Template:
 def _divided(items: Sequence[Item], samples: Dataset | None) -> tuple[list[Item], list[Item], list[str]]:
     """The real images to predict, the others that set the floor, and remarks. They share no person."""
     if samples is None:
-        people = sorted(set(map(person_of, items)))
+        names = person_names(items)
+        people = sorted(set(names))
         aside = set(stream(0, "floor").permutation(people)[: len(people) // 3].tolist())
-        others = [item for item in items if person_of(item) in aside]
+        others = [item for item, name in zip(items, names, strict=True) if name in aside]
     else:
         others = list(samples.labelled().items)
-        aside = set(map(person_of, others))
-    real = [item for item in items if person_of(item) not in aside]
+    real = apart_from(items, others)
     for label in ("bona_fide", "attack"):
-        if len({person_of(item) for item in real if item.label == label}) < _LEAST_PEOPLE:
+        if len(set(person_names([item for item in real if item.label == label]))) < _LEAST_PEOPLE:
             raise InputError(
                 f"the study needs {label.replace('_', ' ')} images of at least {_LEAST_PEOPLE} people, "
                 "beside those that set the floor; add real images"
