@@ -10,9 +10,14 @@ import pytest
 from benchmarks.ocr import read_lines, rectified
 
 import specimen
+from making import plan_of, refusal
 from specimen.attacks.forgery import SAME
+from specimen.attacks.registry import BUILT_IN, Tampering
 from specimen.attacks.textures import add_textures
+from specimen.batch.interface import images_of
 from specimen.core.library import Library
+from specimen.plan.request import Request
+from specimen.plan.resolve import make_plan
 from specimen.plan.stages import STAGES
 from specimen.template.catalogue import open_template
 
@@ -133,3 +138,70 @@ def test_the_worst_settings_together_leave_a_legend(tesseract, view, attack, wor
     }
     images = list(specimen.images(count=6, views=[view], attacks={attack: 1}, parameters=parameters))
     assert min(legibility(images)) >= 0.8
+
+
+COARSE = {"file.tables": "255 " * 64}
+SHADOWED = {"mobile.exposure": 0.3, "mobile.cast_shadow": 0.7, "mobile.vignette": 0.7}
+WASHED_OUT = {"screen.backlight": 0.25, "screen.gamma": 0.6, "screen.reflection": 1, "screen.bands": 1}
+TILTED = {"mobile.width": 480, "mobile.height": 480, "mobile.pitch": 45}
+DULL = {"scan.contrast": 0.6, "scan.brightness": 0.6, "scan.sharpness": 0.5, "scan.page": "card"}
+
+
+@pytest.mark.parametrize(
+    ("view", "attack", "parameters", "held"),
+    [
+        ("mobile", "none", COARSE | SHADOWED | {"mobile.defocus": 6, "mobile.light_unevenness": 1}, "tables"),
+        ("scan", "none", COARSE | DULL | {"scan.dpi": 175, "scan.blur": 2.5}, "tables"),
+        ("mobile", "screen", TILTED | WASHED_OUT | {"screen.pixels": 420, "attack.strength": 1}, "strength"),
+        ("mobile", "none", TILTED | {"mobile.yaw": 45, "mobile.roll": 40}, "pitch"),
+    ],
+)
+def test_what_would_drown_the_legends_is_held_back(tesseract, view, attack, parameters, held):
+    images = list(specimen.images(count=2, views=[view], attacks={attack: 1}, parameters=parameters))
+    assert min(legibility(images)) >= 0.8
+    assert all(any(key.endswith(held) for key in image.annotation["held_back"]) for image in images)
+
+
+@pytest.mark.parametrize("kind", [kind for kind, attack in BUILT_IN.items() if isinstance(attack, Tampering)])
+def test_a_tamper_parameter_changes_the_attack_or_is_refused(kind):
+    for name, parameter in STAGES["tamper"].parameters.items():
+        requests = [{"attacks": {kind: 1}, "parameters": {f"tamper.{name}": v}} for v in parameter.extremes]
+        plans = (make_plan(Request(count=2, **request), Library(), check=False) for request in requests)
+        differ = len({next(images_of(plan)).data for plan in plans}) > 1
+        assert differ == (name in BUILT_IN[kind].uses), name
+        assert differ or "no effect without the attack" in refusal(**requests[0])
+
+
+@pytest.mark.parametrize(
+    ("keys", "parameters", "message"),
+    [
+        ({}, {"resave.quality": 50}, "while resave.times is 0"),
+        ({"balance": {"resave.quality": [40, 60]}}, {}, "while resave.times is 0"),
+        ({}, {"ghost.background": "#fff"}, "background_opacity is 0"),
+        ({}, {"file.format": "png", "file.template.quality": 50}, "format is png"),
+        ({}, COARSE | {"file.template.quality": 50}, "tables is 255"),
+        (SCAN, {"scan.page": "card", "scan.x": 0}, "scan.page is card"),
+        (SCAN, {"scan.colour_mode": "grey", "file.subsampling": "4:4:4"}, "colour_mode is grey"),
+        (SCAN, {"scan.mrz_sharpness": 2}, "no side here has"),
+        (PHOTO, {"mobile.glare": 0, "mobile.glare_size": 0.2}, "mobile.glare is 0"),
+        (BY_SCOPE["print"], {"print.process": "inkjet", "print.ruling": 90}, "process is inkjet"),
+        (BY_SCOPE["print"], {"attack.strength": 0, "print.banding": 1}, "attack.strength is 0"),
+        ({"rows": [{"attack": "none"}], "attacks": {"copy-move": 1}}, {}, "every row sets the attack"),
+        ({"balance": {"attack": ["none", "copy-move"]}, "attacks": {"crop-replace": 1}}, {}, "another key"),
+        ({"rows": [{"text.size": 28}]}, {"text.size": 30}, "every row sets it"),
+    ],
+)
+def test_a_setting_that_another_leaves_idle_is_refused(keys, parameters, message):
+    assert message in refusal(**keys | {"parameters": parameters})
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"parameters": {"resave.quality": 50, "resave.times": {"choice": [0, 1]}}},
+        {"parameters": {"resave.quality": 50}, "rows": [{"resave.times": 1}, {"sex": "F"}]},
+        {"parameters": {"mobile.finger_colour": "#c48f6b"}, "views": ["mobile"]},
+    ],
+)
+def test_a_setting_that_some_documents_can_use_is_taken(keys):
+    assert plan_of(**keys).documents

@@ -80,6 +80,15 @@ def test_a_spec_cannot_lose_a_legend_or_name_a_state(tmp_path, old, new, message
         read_template(edited_template(tmp_path / "own", (old, new)))
 
 
+@pytest.mark.parametrize(("box", "legends"), [("112, 144", 2), ("112, 172", 3), ("140, 180", 3)])
+def test_a_ghost_that_could_serve_as_the_portrait_bears_the_short_legend(tmp_path, library, box, legends):
+    folder = edited_template(tmp_path / "own", ("[856, 322, 112, 144]", f"[856, 322, {box}]"))
+    (image,) = specimen.images(templates=[folder], count=1)
+    assert len(image.annotation["legends"]) == legends
+    for legend in image.annotation["legends"]:
+        assert (image.pixels[Box(*legend["bbox"]).slices][..., 1] < 128).any(axis=1).sum() >= 0.02 * 638
+
+
 def test_an_opaque_overlay_lies_under_the_legends(tmp_path, library):
     folder = edited_template(tmp_path / "own")
     cv2.imwrite(str(folder / "front-overlay.png"), np.full((638, 1012, 4), 255, np.uint8))

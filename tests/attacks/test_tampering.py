@@ -126,3 +126,34 @@ def test_neither_order_nor_headers_tell_the_classes_apart():
     assert 10 <= sum(image.row["label"] == "attack" for image in images[::2]) <= 30
     headers = [image.data[: image.data.index(b"\xff\xda")] for image in images]
     assert headers[::2] == headers[1::2]
+
+
+HIDING = {"mobile.overhang": 0.6, "mobile.finger": 1, "mobile.glare": 1, "mobile.glare_size": 0.6}
+SMALL = {"mobile.width": 640, "mobile.height": 640, "mobile.x": {"uniform": [0.0, 1.0]}}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_framing_finger_or_glare_hides_an_attack(kind):
+    for attack, described, bona_fide, _ in twins(
+        count=4, views=["mobile"], attacks={kind: 1}, parameters=HIDING | SMALL
+    ):
+        assert any(change["visible"] for change in described["tampered"])
+        apart = np.abs(attack.picture.pixels.astype(int) - bona_fide.picture.pixels).max(axis=2)
+        assert (apart > 25).sum() > 15
+
+
+def test_pose_and_finger_are_the_same_whatever_a_document_turns_out_to_be():
+    kinds = ["none", "copy-move", "portrait-swap", "inpaint-rewrite+print"]
+    images = [
+        one
+        for _, one in made(count=20, views=["mobile"], matched={"attack": kinds}, parameters=HIDING | SMALL)
+    ]
+    places = [(one["homography"], one["occluder"]) for one in images]
+    assert all(place == places[at - at % 4] for at, place in enumerate(places))
+    assert any(one["parameters"]["mobile"]["overhang"] > 0 for one in images)
+    assert any(one["occluder"] for one in images)
+
+
+def test_the_attacks_of_a_chain_take_different_fields():
+    for _, described in made(count=20, attacks={"inpaint-rewrite+copy-move": 1}):
+        assert len({change["field"] for change in described["tampered"]}) == 2

@@ -1,13 +1,18 @@
+import io
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 import specimen
 from scenes.composites import WORDS, marked, photo, read
+from specimen.capture.placement import cropped
 from specimen.core.alignment import rectify_quad
 from specimen.core.geometry import between, overlap, project
+from specimen.evaluation.audit.pixels import saved_before
 from specimen.scenes import Slot, open_scenes
 from specimen.scenes.conditions import measure
 from specimen.scenes.intake import add_scenes
@@ -99,6 +104,7 @@ def test_ours_lies_in_the_old_plane_with_its_own_proportions(replaced, template,
     assert width / height == pytest.approx(aspect, rel=0.02) and max(abs(rise), abs(lean)) < 0.5
     assert overlap(quad_of(image), quad) > 0.8
     outside = np.s_[: int(quad_of(image)[:, 1].min()) - 60]
+    pixels = cropped(pixels, pixels.shape[1::-1], quad.mean(axis=0))[0]
     assert np.abs(image.pixels[outside].astype(int) - pixels[outside]).mean() < 3
 
 
@@ -126,7 +132,7 @@ def test_a_wide_photo_is_turned_so_that_ours_is_upright_on_the_old_place(replace
     (image,) = replaced(
         np.rot90(pixels, quarters), np.c_[y, 1080 - x] if quarters == 1 else np.c_[1920 - y, x]
     )
-    assert np.abs(quad_of(image) - quad).max() < 70
+    assert np.abs(quad_of(image) - quad).max() < 80
 
 
 def test_a_screen_keeps_its_own_light(replaced):
@@ -136,3 +142,19 @@ def test_a_screen_keeps_its_own_light(replaced):
         np.median(rectify_quad(image.pixels, quad_of(image), (90, 60))[..., 2]) for image in (card, screen)
     ]
     assert blue[1] > 2 * blue[0]
+
+
+def test_a_photos_own_jpeg_leaves_no_trace_that_a_screen_would_lack(tmp_path, library):
+    (tmp_path / "in").mkdir()
+    clouds = cv2.resize(
+        np.random.default_rng(0).integers(60, 200, (80, 60, 3), np.uint8),
+        (480, 640),
+        interpolation=cv2.INTER_CUBIC,
+    )
+    Image.fromarray(clouds).save(tmp_path / "in/a.jpg", quality=50)
+    add_scenes(tmp_path / "in", "mine", library, empty=True)
+    parameters = {"mobile.width": 480, "mobile.height": 640, "file.quality": 95, "mobile.exposure": 1}
+    calm = ("noise", "colour_noise", "defocus", "sharpening", "vignette", "light_unevenness", "cast_shadow")
+    parameters |= {f"mobile.{name}": 0 for name in calm} | {"mobile.white_balance": 1}
+    (image,) = specimen.images(views="mobile", scenes="mine", count=1, parameters=parameters)
+    assert not saved_before(Image.open(io.BytesIO(image.data)), tmp_path)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from specimen.capture.noise import clouds, random_bytes
 from specimen.capture.subject import Panel, Subject, rounded
 from specimen.core.distributions import uniform, weighted
 from specimen.core.geometry import Array, Size
-from specimen.core.parameters import number, option, pale, rgb
+from specimen.core.parameters import IdleWhile, number, option, pale, rgb
 from specimen.core.pixels import LEVELS, as_uint8, grey, resized, three
 
 _DPI = 600
@@ -24,6 +25,8 @@ _INKS = np.array([[0.74, 0.14, 0.02], [0.2, 0.63, 0.07], [0.09, 0.24, 0.57]])
 
 @dataclass(frozen=True)
 class PrintParameters:
+    IDLE_WHILE: ClassVar[IdleWhile] = {"ruling": {"process": "inkjet"}, "banding": {"strength": 0}}
+
     process: str = option(
         weighted({"halftone": 1, "inkjet": 1}), ("halftone", "inkjet"), "Dot screen or dither"
     )

@@ -31,6 +31,8 @@ class Tampering:
     """What a side must have for the attack to show on it."""
     donor: Literal["stranger", "lookalike"] | None
     """A lookalike has the holder's sex, age and group, so that slices by those stay true."""
+    uses: tuple[str, ...]
+    """The `tamper` parameters that it reads."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,15 @@ class Presentation:
 Attack = Tampering | Presentation | Generator
 """A learned generator redraws the flat card, after any tampering and before the legends."""
 
+_PLACING = ("position_error", "tone_error")
+_TYPESETTING = ("font", "weight", "slant", "size", "ink", "size_error", *_PLACING)
 BUILT_IN: dict[str, Attack] = {
-    "inpaint-rewrite": Tampering(text.inpaint_rewrite, "text", "stranger"),
-    "crop-replace": Tampering(text.crop_replace, "text", "stranger"),
-    "copy-move": Tampering(text.copy_move, "text", None),
-    "portrait-swap": Tampering(faces.portrait_swap, "portrait", "lookalike"),
-    "portrait-morph": Tampering(faces.portrait_morph, "portrait", "lookalike"),
-    "crafted-template": Tampering(faces.crafted_template, "fields", "lookalike"),
+    "inpaint-rewrite": Tampering(text.inpaint_rewrite, "text", "stranger", ("field", *_TYPESETTING)),
+    "crop-replace": Tampering(text.crop_replace, "text", "stranger", ("field", "same_field", *_PLACING)),
+    "copy-move": Tampering(text.copy_move, "text", None, ("field", *_PLACING)),
+    "portrait-swap": Tampering(faces.portrait_swap, "portrait", "lookalike", _PLACING),
+    "portrait-morph": Tampering(faces.portrait_morph, "portrait", "lookalike", ("morph", *_PLACING)),
+    "crafted-template": Tampering(faces.crafted_template, "fields", "lookalike", _TYPESETTING),
     "print": Presentation(printed, Scope.of("print", PrintParameters), "print"),
     "screen": Presentation(displayed, Scope.of("screen", ScreenParameters), "screen"),
 }

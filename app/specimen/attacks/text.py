@@ -82,6 +82,9 @@ def _pick(forgery: Forgery, names: list[str]) -> str:
     wanted = forgery.settings.field
     if wanted != ANY and wanted in forgery.document.fields:
         names = [name for name in names if name == wanted]
+    # In a chain, a second attack on the same field would wipe out the first.
+    changed = {change.field for change in forgery.changes}
+    names = [name for name in names if name not in changed] or names
     if not names:
         what = f"the field {wanted}" if wanted in forgery.document.fields else "any text field"
         raise ValueError(

@@ -105,13 +105,13 @@ def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any
         "fields": fields,
         "tampered": tampered,
         "parameters": _parameters(plan, shot),
+        "held_back": shot.held_back,
     }
 
 
 def _parameters(plan: Plan, shot: Shot) -> dict[str, Any]:
     scopes = stages_for([shot.view], [plan.assets.attacks[kind] for kind in shot.record.attack])
-    view = VIEWS[shot.view]
-    applied = {view.scope.name: shot.picture.applied, view.file.name: shot.file_applied}
+    applied = shot.applied
     return {
         scope.name: vars(shot.record.settings[scope.name]) | applied.get(scope.name, {}) for scope in scopes
     }

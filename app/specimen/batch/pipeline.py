@@ -1,7 +1,9 @@
 """The one way through: record → document → tampering → wear → legends → copy → capture → file."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from specimen.attacks.forgery import Change, Forgery
@@ -11,7 +13,7 @@ from specimen.capture.subject import Picture, Subject, magnification
 from specimen.capture.views import VIEWS
 from specimen.capture.wear import wear
 from specimen.core.errors import InputError
-from specimen.core.geometry import Array, Size
+from specimen.core.geometry import Array, Box, Size
 from specimen.core.pixels import resized
 from specimen.core.randomness import derive, stream
 from specimen.generators.stored import Generator
@@ -39,12 +41,32 @@ class Shot:
         return self.record.scene if VIEWS[self.view].has_scene else None
 
     @property
+    def applied(self) -> dict[str, dict[str, Any]]:
+        """By scope, what was used in place of the parameters asked for."""
+        view = VIEWS[self.view]
+        return {view.scope.name: self.picture.applied, view.file.name: self.file_applied}
+
+    @property
+    def held_back(self) -> list[str]:
+        """The parameters that had to give way, so that a legend or an attack shows."""
+        return [*self.picture.eased] + [
+            f"{scope}.{name}"
+            for scope, applied in self.applied.items()
+            for name, asked in vars(self.record.settings[scope]).items()
+            if name not in self.picture.decided and _differs(applied.get(name), asked)
+        ]
+
+    @property
     def stem(self) -> str:
         return f"{self.record.number:06}-{self.document.side}-{self.view}"
 
     @property
     def name(self) -> str:
         return self.stem + self.record.settings[f"file.{self.view}"].suffix
+
+
+def _differs(used: Any, asked: Any) -> bool:
+    return used is not None and (used != asked if isinstance(used, str) else abs(used - asked) > 0.001)
 
 
 def shots(plan: Plan, record: Record) -> Iterator[Shot]:
@@ -59,11 +81,21 @@ def shots(plan: Plan, record: Record) -> Iterator[Shot]:
             picture = _captured(plan, record, subject, view)
             scale = magnification(picture.homography, document.legends[0].box.quad[0])
             capitals = document.legends[0].capitals * scale
-            file, applied = encode(picture.pixels, record.settings[f"file.{view}"], picture.dpi, capitals)
+            file, applied = encode(picture, record.settings[f"file.{view}"], capitals)
             yield Shot(record, view, document, changes, picture, file, applied)
 
 
 def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change]]:
+    genuine, document, changes = _altered(plan, record, side)
+    wear(document.pixels, record.settings["wear"], derive(record.seed, "wear", side))
+    # Placed by the genuine portrait, so that where a legend lies says nothing of the class.
+    legends = with_legends(replace(genuine, pixels=document.pixels)).legends
+    resave(document.pixels, record.settings["resave"])
+    return replace(document, legends=legends), changes
+
+
+def _altered(plan: Plan, record: Record, side: Side) -> tuple[Document, Document, list[Change]]:
+    """The document's fields before any attack, the document after, and what a forger changed."""
     document = genuine = plan.renderer.render(
         plan.assets.templates[record.template], side, record.holder.content
     )
@@ -88,12 +120,22 @@ def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change
             document = replace(
                 document, pixels=pixels, fields={} if attack.kind == "diffusion" else document.fields
             )
-    wear(document.pixels, record.settings["wear"], derive(record.seed, "wear", side))
-    # Placed by the genuine portrait, so that where a legend lies says nothing of the class.
-    legends = with_legends(replace(genuine, pixels=document.pixels)).legends
-    document = replace(document, legends=legends)
-    resave(document.pixels, record.settings["resave"])
-    return document, changes
+    return genuine, document, changes
+
+
+def _in_sight(plan: Plan, record: Record, side: Side) -> list[Box]:
+    """Where each tampering of the batch would show most on this document.
+
+    Were only a document's own attack kept in sight, its pose would tell its class.
+    """
+    boxes = []
+    for forged in plan.forgeries(record):
+        with suppress(InputError):
+            changes = _altered(plan, forged, side)[2]
+            for kind in forged.attack:
+                own = (change.box for change in changes if change.attack == kind)
+                boxes.append(max(own, key=lambda box: box.width * box.height))
+    return boxes
 
 
 def recaptured(plan: Plan, record: Record, card: Array) -> Picture:
@@ -104,7 +146,7 @@ def recaptured(plan: Plan, record: Record, card: Array) -> Picture:
 
 
 def _presented(plan: Plan, record: Record, document: Document) -> Subject:
-    subject = Subject.card(document)
+    subject = replace(Subject.card(document), in_sight=cache(lambda: _in_sight(plan, record, document.side)))
     for kind in record.attack:
         if isinstance(attack := plan.assets.attacks[kind], Presentation):
             settings, strength = record.settings[attack.scope.name], record.settings["attack"].strength

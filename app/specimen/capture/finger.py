@@ -31,11 +31,13 @@ _TRIES = 24
 def add_finger(
     pixels: Array, subject: Subject, pose: Pose, settings: MobileParameters, rng: np.random.Generator
 ) -> Array | None:
-    """Draws it in place, clear of the legend, and gives its outline in the photo."""
+    """Draws it in place, clear of the legend and of what must be seen, and gives its outline in the photo."""
     if not settings.finger:
         return None
     shape = _shape()
-    legend = project(subject.to_table(), pose.legend.box.padded(12).quad)
+    clear = [
+        project(subject.to_table(), box.padded(12).quad) for box in (pose.legend.box, *subject.in_sight())
+    ]
     half = np.array(subject.size_mm) / 2
     # It comes over the edge nearest the frame, since the hand that it belongs to is not drawn.
     middles = project(pose.camera, half * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]))
@@ -47,7 +49,7 @@ def add_finger(
         entry = half * (outward + np.abs(outward[::-1]) * rng.uniform(-0.7, 0.7))
         angle = 90 * (edge - 1) + rng.uniform(-30, 30)
         place = translation(*entry) @ rotation(angle) @ translation(0, -settings.finger * _FURTHEST)
-        if not overlap(project(place, shape), legend):
+        if not any(overlap(project(place, shape), quad) for quad in clear):
             break
     else:
         return None

@@ -38,4 +38,6 @@ def flat(document: Document, settings: FlatParameters, seed: int) -> Picture:
         rng = np.random.Generator(np.random.SFC64(seed))
         speckle = grain(rng, frame(pixels).size, settings.noise).view(np.uint8) ^ 128
         pixels = cv2.addWeighted(pixels, 1, three(speckle), 1, -128)
-    return Picture(pixels, np.eye(3), document.template.dpi, applied={"blur": sigma})
+    return Picture(
+        pixels, np.eye(3), document.template.dpi, applied={"blur": sigma}, light=settings.brightness
+    )

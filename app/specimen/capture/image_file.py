@@ -2,16 +2,23 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
+
+from specimen.capture.subject import Picture
 from specimen.core.geometry import Array
 from specimen.core.images import decode, encode_jpeg, encode_png
-from specimen.core.parameters import custom, integer, option
+from specimen.core.parameters import IdleWhile, custom, integer, option
 
 STANDARD = "standard"
 _UNSCALED = 50
 # What a legend needs when its capitals are lower than this many pixels.
 _SMALL_LEGEND, _LEAST_QUALITY, _COARSEST_STEP = 12, 80, 30
+# A larger one bears any quality while its height times the light on it is above the second of these.
+_DIM_LEGEND = 4, 10
+_COARSEST_TABLE = 30 + 14 * np.add.outer(range(8), range(8)).ravel()
+"""About the standard table at quality 20."""
 
 
 def _tables(text: str) -> str:
@@ -25,6 +32,12 @@ def _tables(text: str) -> str:
 
 @dataclass(frozen=True)
 class FileParameters:
+    IDLE_WHILE: ClassVar[IdleWhile] = {
+        "quality": {"format": "png", "tables": lambda tables: tables != STANDARD},
+        "subsampling": {"format": "png", "colour_mode": lambda mode: mode != "colour"},
+        "tables": {"format": "png"},
+    }
+
     format: str = option("jpeg", ("jpeg", "png"), "File format")
     quality: int = integer(85, 20, 100, "", "JPEG quality; it scales the standard tables")
     subsampling: str = option("4:2:0", ("4:2:0", "4:2:2", "4:4:4"), "JPEG chroma subsampling")
@@ -42,21 +55,28 @@ class FileParameters:
 
 @dataclass(frozen=True)
 class ResaveParameters:
+    IDLE_WHILE: ClassVar[IdleWhile] = {"quality": {"times": 0}}
+
     times: int = integer(0, 0, 3, "", "A forger's saves as JPEG; bona fide documents get the same")
     quality: int = integer(75, 30, 100, "", "Their quality")
 
 
-def encode(
-    pixels: Array, file: FileParameters, dpi: float | None, capitals: float
-) -> tuple[bytes, dict[str, Any]]:
+def encode(picture: Picture, file: FileParameters, capitals: float) -> tuple[bytes, dict[str, Any]]:
     """The file, and what was used in place of the parameters. `capitals` is the legend's height."""
+    pixels, dpi = picture.pixels, picture.dpi
     if file.format == "png":
         return encode_png(pixels, dpi), dict.fromkeys(("quality", "subsampling", "tables"))
     small = capitals < _SMALL_LEGEND
+    least = (
+        _LEAST_QUALITY
+        if small
+        else round(np.interp(capitals * picture.light, _DIM_LEGEND, (_LEAST_QUALITY, 20)))
+    )
     if file.tables == STANDARD:
-        quality = max(file.quality, _LEAST_QUALITY * small)
+        quality = max(file.quality, least)
         return encode_jpeg(pixels, quality, file.subsampling, dpi=dpi), {"quality": quality}
-    steps = [min(int(step), _COARSEST_STEP if small else 255) for step in file.tables.split()]
+    coarsest = np.full(64, _COARSEST_STEP) if small else _COARSEST_TABLE * 20 // least
+    steps = np.minimum(np.array(file.tables.split(), int).reshape(-1, 64), coarsest).ravel().tolist()
     data = encode_jpeg(pixels, _UNSCALED, file.subsampling, [steps[:64], steps[-64:]], dpi)
     return data, {"quality": None, "tables": " ".join(map(str, steps))}
 

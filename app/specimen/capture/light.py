@@ -11,10 +11,12 @@ from specimen.core.geometry import Array, Box, Size, bounds, frame, project, rot
 from specimen.core.parameters import rgb
 from specimen.core.pixels import as_uint8, scaled, three
 
+DIMMEST = 0.28
+"""The least light in which a legend can be read."""
 _CELLS = 96
 """Along the longer side of the gain map."""
 _WAVELENGTHS = np.array([610e-9, 550e-9, 465e-9])
-_GLARE_ON_LEGEND = 0.2
+_GLARE_ON_LEGEND, _GLARE_IN_SIGHT = 0.2, 0.55
 
 
 def illumination(pose: Pose, settings: MobileParameters, sheen: float, rng: np.random.Generator) -> Array:
@@ -44,6 +46,13 @@ def illumination(pose: Pose, settings: MobileParameters, sheen: float, rng: np.r
     return (gain * (1 + share[..., None] * (tint - 1))).astype(np.float32)
 
 
+def light_at(gain: Array, size: Size, quad: Array) -> float:
+    """The least that a gain map over a picture of `size` has along a legend."""
+    points = np.linspace(quad[[0, 3]].mean(axis=0), quad[1:3].mean(axis=0), 7)
+    columns, rows = (points / size * frame(gain).size).astype(int).clip(0, np.subtract(frame(gain).size, 1)).T
+    return float(gain[rows, columns].mean(axis=1).min())
+
+
 def map_size(photo: Size) -> Size:
     return round(_CELLS * photo[0] / max(photo)), round(_CELLS * photo[1] / max(photo))
 
@@ -67,12 +76,14 @@ def add_glare(
     )
     reach *= 1 + 0.07 * clouds(rng, size, 6, 2)
     shine = strength * (1.05 * np.exp(-(reach**3)) + 0.3 * np.exp(-reach / 1.2))
-    # The glare thins out towards the legend, whatever its strength.
-    legend = silhouette(
-        project(to_map @ pose.camera @ subject.to_table(), pose.legend.box.quad), Box(0, 0, *size)
-    )
-    away = cv2.distanceTransform((legend == 0).astype(np.uint8), cv2.DIST_L2, 3)
-    shine = np.minimum(shine, _GLARE_ON_LEGEND + (np.maximum(away - 1, 0) / 11) ** 2)
+    # The glare thins out towards the legend and what must be seen, whatever its strength.
+    limits = [(pose.legend.box, _GLARE_ON_LEGEND)]
+    if shine.max() > _GLARE_IN_SIGHT:
+        limits += [(box, _GLARE_IN_SIGHT) for box in subject.in_sight()]
+    for box, most in limits:
+        part = silhouette(project(to_map @ pose.camera @ subject.to_table(), box.quad), Box(0, 0, *size))
+        away = cv2.distanceTransform((part == 0).astype(np.uint8), cv2.DIST_L2, 3)
+        shine = np.minimum(shine, most + (np.maximum(away - 1, 0) / 11) ** 2)
     veil(pixels, region, scaled(cv2.resize(as_uint8(255 * shine), region.size), silhouette(outline, region)))
 
 

@@ -1,13 +1,14 @@
 """A phone photo of the card on a table, or in the place of a document in the user's own photo."""
 
 from collections.abc import Callable
+from dataclasses import replace as changed
 
 import cv2
 import numpy as np
 
 from specimen.capture import sensor
 from specimen.capture.deep_blend import blend_deeply
-from specimen.capture.light import illumination
+from specimen.capture.light import DIMMEST, illumination, light_at
 from specimen.capture.moire import sample_grid
 from specimen.capture.phone import MobileParameters
 from specimen.capture.placement import arrange, cropped, legible, reflect
@@ -22,6 +23,7 @@ from specimen.scenes import Photo, Surface
 Backdrops = Callable[[Size], Surface | Photo]
 """Gives a document's scene, for a picture of some size."""
 _MOST_TILES = 12
+_MOST_SHARPENED_NOISE = 55
 
 
 def photograph(subject: Subject, settings: MobileParameters, seed: int, backdrops: Backdrops) -> Picture:
@@ -45,7 +47,11 @@ def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParam
     else:
         pixels, sheen = cropped(backdrop.pixels, size, np.array(frame(backdrop.pixels).size) / 2)[0], 0
     hidden = arrange(pixels, subject, pose, settings, seed)
-    gain = illumination(pose, settings, sheen, stream(seed, "light"))
+    shadow = min(settings.cast_shadow, round(1 - DIMMEST / settings.exposure, 4))
+    gain = illumination(pose, changed(settings, cast_shadow=shadow), sheen, stream(seed, "light"))
+    light = light_at(gain, size, pose.legend_quad(subject))
+    lift = max(1, DIMMEST / light)
+    gain, light = gain * np.float32(lift), light * lift
     if subject.display:  # a screen makes its own light, and the phone meters on that
         gain = 0.35 * gain + 0.65 * min(1, max(0.8, settings.exposure + 0.08))
     sensor.expose(pixels, gain, settings.colour_noise, stream(seed, "colour noise"))
@@ -53,12 +59,16 @@ def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParam
     defocus, motion, noise = legible(
         pose, settings.defocus, settings.motion_blur, settings.noise, settings.exposure
     )
+    noise = min(noise, round(_MOST_SHARPENED_NOISE / (1 + settings.sharpening), 3))
     pixels = sensor.smear(pixels, defocus, motion, settings.motion_angle)
-    if subject.display:
-        sample_grid(pixels, subject.display, pose, stream(seed, "grid"))
+    eased = sample_grid(pixels, subject, pose, stream(seed, "grid"))
     sensor.develop(pixels, noise, settings.sharpening, stream(seed, "noise"))
     applied = pose.applied | {"defocus": defocus, "motion_blur": motion, "noise": noise}
-    return Picture(pixels, pose.camera @ subject.to_table(), hidden=hidden, applied=applied)
+    applied |= {"exposure": round(settings.exposure * lift, 4), "cast_shadow": shadow}
+    applied |= {"finger": 0} if hidden is None else {}
+    return Picture(
+        pixels, pose.camera @ subject.to_table(), hidden=hidden, applied=applied, eased=eased, light=light
+    )
 
 
 def _table(surface: Surface, pose: Pose) -> Array:

@@ -6,9 +6,20 @@ import numpy as np
 from specimen.capture.light import map_size, veil
 from specimen.capture.noise import clouds
 from specimen.capture.pose import Pose
-from specimen.capture.subject import Display, in_front, magnification, rounded, silhouette
-from specimen.core.geometry import Array, Box, bounds, frame, project, rotation, scaling, translation
-from specimen.core.pixels import as_uint8, scaled
+from specimen.capture.subject import Display, Subject, in_front, magnification, rounded, silhouette
+from specimen.core.geometry import (
+    Array,
+    Box,
+    between,
+    bounds,
+    frame,
+    project,
+    rotation,
+    scaling,
+    translation,
+    warp,
+)
+from specimen.core.pixels import as_uint8, grey, scaled
 
 _CELL = 32
 """Samples across one screen pixel; a power of two."""
@@ -17,14 +28,20 @@ _LENS_SIGMA = 0.3
 _STRONGEST_REFLECTION = 0.3
 
 
-def sample_grid(pixels: Array, display: Display, pose: Pose, rng: np.random.Generator) -> None:
-    """Multiplies the lit area by the grid and the refresh bands, in place."""
+def sample_grid(pixels: Array, subject: Subject, pose: Pose, rng: np.random.Generator) -> tuple[str, ...]:
+    """Multiplies a screen's lit area by its grid and refresh bands, in place; and tells what was eased."""
+    if not (display := subject.display):
+        return ()
     outline = in_front(display.outline, pose.camera)
     region = bounds(outline).intersection(frame(pixels))
-    if region.empty:
-        return
+    plate = Box(0, 0, *pose.legend.box.size)
+    legend = grey(warp(pixels, between(pose.legend_quad(subject), plate.quad), plate))
+    ink, ground = np.array([np.percentile(part, (8, 80)) for part in np.array_split(legend, 4, axis=1)]).T
+    faintest = float((1 - ink / np.maximum(ground, 1)).min())
+    # Fringes as deep as the legend's own contrast, and as wide as its strokes, would drown it.
+    contrast = min(display.contrast, 1.8 * faintest * min(1, pose.capitals / 16) ** 1.5)
     to_photo = pose.camera @ scaling(display.pitch, display.pitch)
-    cell = _cell(magnification(to_photo, np.zeros(2)), display.contrast)
+    cell = _cell(magnification(to_photo, np.zeros(2)), contrast)
     to_cell = scaling(_CELL, _CELL) @ np.linalg.inv(to_photo) @ translation(region.x + 0.5, region.y + 0.5)
     # A Bayer sensor has red and blue at every second pixel only, which is what colours the fringes.
     half = (region.width + 1) // 2, (region.height + 1) // 2
@@ -41,6 +58,7 @@ def sample_grid(pixels: Array, display: Display, pose: Pose, rng: np.random.Gene
     gain = cv2.merge([scaled(plane, rolling) for plane in planes])
     area = pixels[region.slices]
     cv2.copyTo(cv2.multiply(area, gain, scale=1 / 128), silhouette(outline, region) & 128, area)
+    return ("attack.strength",) if contrast < display.contrast else ()
 
 
 def add_reflection(pixels: Array, display: Display, pose: Pose, rng: np.random.Generator) -> None:
@@ -85,7 +103,9 @@ def _sampled(cell: Array, to_cell: Array, size: tuple[int, int]) -> Array:
     x, y = np.arange(size[0], dtype=np.float32), np.arange(size[1], dtype=np.float32)[:, None]
     matrix = (to_cell / to_cell[2, 2]).astype(np.float32)
     depth = 1 / (matrix[2, 0] * x + (matrix[2, 1] * y + 1))
-    u, v = (
-        ((row[0] * x + (row[1] * y + row[2])) * depth).astype(np.int32) & (_CELL - 1) for row in matrix[:2]
-    )
+    with np.errstate(invalid="ignore"):  # at the horizon, which is off the screen
+        u, v = (
+            ((row[0] * x + (row[1] * y + row[2])) * depth).astype(np.int32) & (_CELL - 1)
+            for row in matrix[:2]
+        )
     return cell.ravel().take(v * _CELL + u)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from specimen.core.distributions import sometimes, uniform, weighted
-from specimen.core.parameters import colour, integer, number, option
+from specimen.core.parameters import IdleWhile, colour, integer, number, option
 
 _ANY_WAY = uniform(-180.0, 180.0)
 _SKIN = weighted(dict.fromkeys(("#e9bfa6", "#dba98a", "#c48f6b", "#9c6a4a", "#6f4a34"), 1))
@@ -12,6 +12,13 @@ _SKIN = weighted(dict.fromkeys(("#e9bfa6", "#dba98a", "#c48f6b", "#9c6a4a", "#6f
 
 @dataclass(frozen=True)
 class MobileParameters:
+    IDLE_WHILE: ClassVar[IdleWhile] = {
+        "light_temperature": {"white_balance": 1},
+        "light_colour": {"coloured_light": 0},
+        "glare_size": {"glare": 0},
+        "finger_colour": {"finger": 0},
+        "motion_angle": {"motion_blur": 0},
+    }
     PRESETS: ClassVar[dict[str, Any]] = {
         "device": {
             "old": {

@@ -15,6 +15,9 @@ from specimen.core.randomness import stream
 
 _CORE = (226.0, 224.0, 218.0)
 """The colour of a card's cut edge."""
+_OFF_GRID = 0.99
+"""The share of a photo's width that is used. At its own scale a photo keeps the traces of its JPEG blocks,
+and their absence would give away a sheet or a screen that fills the frame."""
 
 
 def legible(
@@ -33,10 +36,14 @@ def legible(
 def cropped(photo: Array, size: Size, centre: Array) -> tuple[Array, Array]:
     """The part of a photo that fills the frame, as near a point as can be; and the homography to it."""
     whole = np.array(frame(photo).size)
-    extent = np.minimum(np.round(np.array(size) * (whole / size).min()), whole).astype(int)
+    extent = np.round(np.array(size) * (whole / size).min() * _OFF_GRID).astype(int)
     corner = np.clip(np.round(centre - extent / 2), 0, whole - extent).astype(int)
-    part = resized(photo[Box(*corner.tolist(), *extent.tolist()).slices], size)
-    return part.copy(), scaling(*(size / extent)) @ translation(*-corner)
+    part = photo[Box(*corner.tolist(), *extent.tolist()).slices]
+    # Cubic interpolation keeps most of the photo's noise, which ours is matched to.
+    part = (
+        cv2.resize(part, size, interpolation=cv2.INTER_CUBIC) if extent[0] <= size[0] else resized(part, size)
+    )
+    return part, scaling(*(size / extent)) @ translation(*-corner)
 
 
 def arrange(

@@ -1,6 +1,6 @@
-"""Where the phone is: a pinhole camera over the table, placed so that a legend can be read."""
+"""Where the phone is: a pinhole camera over the table, placed so that a legend and any attack show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,8 +29,21 @@ class Pose:
     """Its height in the photo."""
     applied: dict[str, float]
 
+    def legend_quad(self, subject: Subject) -> Array:
+        return project(self.camera @ subject.to_table(), self.legend.box.quad)
+
 
 def aim(subject: Subject, settings: MobileParameters) -> Pose:
+    """The pose asked for, tilted less where the legend would be too small even from close by."""
+    for _ in range(_STEPS):
+        pose = _aimed(subject, settings)
+        if pose.capitals >= 0.95 * MIN_CAPITALS or max(abs(settings.pitch), abs(settings.yaw)) < 10:
+            break
+        settings = replace(settings, pitch=round(0.8 * settings.pitch, 3), yaw=round(0.8 * settings.yaw, 3))
+    return pose
+
+
+def _aimed(subject: Subject, settings: MobileParameters) -> Pose:
     size = settings.width, settings.height
     focal = settings.focal_length / _FULL_FRAME_DIAGONAL * float(np.hypot(*size))
     turn = _turn(settings)
@@ -52,6 +65,8 @@ def aim(subject: Subject, settings: MobileParameters) -> Pose:
     depth = camera[2, 2]
     rise = -focal * turn[:2, 2] / depth
     applied = {
+        "pitch": settings.pitch,
+        "yaw": settings.yaw,
         "distance": round(float(distance), 4),
         "overhang": round(overhang, 4),
         "distance_mm": round(float(depth), 1),
@@ -111,13 +126,21 @@ def _framed(lens: Array, corners: Array, size: Size, settings: MobileParameters,
 
 
 def _best_legend(subject: Subject, camera: Array, size: Size) -> tuple[Legend, float, bool]:
-    """The largest legend that is wholly in the frame, its capitals' height, and whether there is one."""
+    """The largest legend in the frame, its capitals' height, and whether all that must be seen is there."""
     artwork = camera @ subject.to_table()
-    ranked = []
-    for legend in subject.document.legends:
-        quad = project(artwork, legend.box.quad)
-        inside = bool((quad >= 0).all() and (quad <= size).all())
-        ranked.append(
-            (legend, legend.capitals * min(magnification(artwork, at) for at in legend.box.quad[:2]), inside)
+
+    def framed(box: Box) -> bool:
+        quad = project(artwork, box.quad)
+        return bool((quad >= 0).all() and (quad <= size).all())
+
+    ranked = [
+        (
+            framed(legend.box),
+            legend.capitals * min(magnification(artwork, at) for at in legend.box.quad[:2]),
+            legend,
         )
-    return max(ranked, key=lambda entry: (entry[2], entry[1]))
+        for legend in subject.document.legends
+    ]
+    inside, capitals, legend = max(ranked, key=lambda entry: entry[:2])
+    whole = framed(Box(0, 0, *subject.document.template.size))
+    return legend, capitals, inside and (whole or all(map(framed, subject.in_sight())))

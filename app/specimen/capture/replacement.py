@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from specimen.capture import sensor
+from specimen.capture.light import DIMMEST, light_at
 from specimen.capture.moire import sample_grid
 from specimen.capture.phone import DECIDED_BY_PHOTO, MobileParameters
 from specimen.capture.placement import arrange, cropped, legible, reflect
@@ -32,7 +33,6 @@ _SQUARE = Box(0, 0, 1, 1).quad - 0.5
 _OVERLAP = 1.03  # ours reaches a little over the erased document's edge
 _ROOM = 0.012  # kept free at the frame's edge, as a share of its shorter side
 _LEAST_DEFOCUS = 0.55  # a phone's sharpening hides its lens's blur from the measurement
-_DIMMEST = 0.28  # light in which the legends can still be read
 _LUMINANCE = np.array([0.299, 0.587, 0.114])
 _SCREEN_WHITE = 0.92
 _CELL = 16  # pixels across a cell of the light map
@@ -55,6 +55,7 @@ def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParamete
     through = cv2.extractChannel(through, 1)
 
     light = _light(slot.light, old, region)
+    on_legend = light_at(light, region.size, local.legend_quad(subject))
     if subject.display:  # a screen makes its own light
         light = 0.3 * light + 0.7 * _SCREEN_WHITE
     sensor.expose(ours, light, 0, stream(seed, "colour noise"))
@@ -68,15 +69,17 @@ def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParamete
 
     area = pixels[region.slices]
     cv2.add(ours, scaled(area, three(through)), dst=area)
-    if subject.display:
-        sample_grid(area, subject.display, local, stream(seed, "grid"))
+    eased = sample_grid(area, subject, local, stream(seed, "grid"))
     noisy = area.copy()
     sensor.develop(noisy, noise, 0, stream(seed, "noise"))
     cv2.copyTo(noisy, (through < 128).view(np.uint8), area)  # the photo has its own noise
 
     applied = dict.fromkeys(DECIDED_BY_PHOTO) | {"defocus": defocus, "noise": noise, "replaced": True}
+    applied |= {"finger": 0} if hidden is None else {}
     hidden = None if hidden is None else hidden + np.array([region.x, region.y])
-    return Picture(pixels, pose.camera @ subject.to_table(), hidden=hidden, applied=applied)
+    return Picture(
+        pixels, pose.camera @ subject.to_table(), None, hidden, applied, DECIDED_BY_PHOTO, eased, on_legend
+    )
 
 
 def _framed(photo: Array, quad: Array, size: Size) -> tuple[Array, Array]:
@@ -129,4 +132,4 @@ def _light(measured: Array, old: Array, region: Box) -> Array:
     outside = cv2.distanceTransform(cv2.bitwise_not(silhouette(quad, cells)), cv2.DIST_L2, 3)
     trust = np.exp(-((outside / (0.6 * side_lengths(quad).min())) ** 2))[..., None]
     light = trust * near + (1 - trust) * measured.mean(axis=(0, 1))
-    return (light + (_DIMMEST - light @ _LUMINANCE).clip(0)[..., None]).astype(np.float32)
+    return (light + (DIMMEST - light @ _LUMINANCE).clip(0)[..., None]).astype(np.float32)

@@ -1,6 +1,7 @@
 """A flatbed scanner."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from specimen.capture.noise import normal_levels, random_bytes
 from specimen.capture.subject import Picture, Subject, fill, lay, plain, seen, shade
 from specimen.core.distributions import Distribution, uniform
 from specimen.core.geometry import Array, Box, Size, bounds, frame, project, rotation, scaling, translation
-from specimen.core.parameters import colour, integer, number, option, pale, rgb
+from specimen.core.parameters import IdleWhile, colour, integer, number, option, pale, rgb
 from specimen.core.pixels import LEVELS, as_uint8, blend, blur, grey, reach
 from specimen.core.randomness import stream
 
@@ -21,6 +22,8 @@ _POOL = 2**17
 
 @dataclass(frozen=True)
 class ScanParameters:
+    IDLE_WHILE: ClassVar[IdleWhile] = {"x": {"page": "card"}, "y": {"page": "card"}}
+
     dpi: int = integer(300, 72, 1200, "dpi", "Resolution; the card keeps its true size")
     page: str = option("a4", (*PAGES_MM, "card"), "Page size; `card` crops to the card")
     colour_mode: str = option("colour", ("colour", "grey", "black-and-white"), "Colour mode")
@@ -97,8 +100,9 @@ def scan(subject: Subject, settings: ScanParameters, seed: int) -> Picture:
             cv2.THRESH_BINARY,
             page,
         )
+    applied = {"blur": sigma, "noise": noise, "sharpness": sharpness}
     return Picture(
-        page, artwork, settings.dpi, applied={"blur": sigma, "noise": noise, "sharpness": sharpness}
+        page, artwork, settings.dpi, applied=applied, light=settings.contrast * settings.brightness
     )
 
 

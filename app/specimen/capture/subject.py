@@ -3,6 +3,7 @@
 Lengths on the table are millimetres from the middle of the card.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,6 +50,11 @@ class Subject:
     gloss: float = 1
     panels: tuple[Panel, ...] = ()
     display: Display | None = None
+    in_sight: Callable[[], Sequence[Box]] = tuple
+    """Parts of the artwork that framing, fingers and glare must not hide; the same for every class.
+
+    Working them out takes time, so a view asks only when it is about to hide something.
+    """
 
     @classmethod
     def card(cls, document: Document) -> "Subject":
@@ -76,6 +82,12 @@ class Picture:
     """A convex polygon that lies over the document."""
     applied: dict[str, Any] = field(default_factory=dict)
     """What was used where that is not simply the parameter asked for."""
+    decided: frozenset[str] = frozenset()
+    """The parameters that the scene decided."""
+    eased: tuple[str, ...] = ()
+    """Parameters of earlier stages whose effect was weakened for the legend's sake."""
+    light: float = 1
+    """The share of its contrast that the view left the legend. It never depends on the class."""
 
 
 def rounded(size: tuple[float, float], radius: float, centre: tuple[float, float] = (0, 0)) -> Array:

@@ -8,7 +8,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from PIL import ImageColor
 
@@ -18,6 +18,8 @@ from specimen.core.randomness import unit
 
 Group = TypeVar("Group")
 _DARKEST_PALE = "#999999"
+IdleWhile: TypeAlias = Mapping[str, Mapping[str, Scalar | Callable[[Any], bool]]]
+"""A group's `IDLE_WHILE`: parameter → another → the value, or a test of it, at which the first is idle."""
 
 
 @dataclass(frozen=True)

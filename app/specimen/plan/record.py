@@ -7,6 +7,7 @@ from typing import Any
 from specimen.attacks.forgery import Donor
 from specimen.plan.holders import Holder
 from specimen.plan.request import Split
+from specimen.plan.splits import Unit
 from specimen.scenes import Scene
 
 
@@ -27,3 +28,6 @@ class Record:
     settings: Mapping[str, Any]
     """Each stage's parameters, by scope."""
     labels: Mapping[str, str]
+    unit: Unit
+    member: int = 0
+    """Its place in its matched set."""

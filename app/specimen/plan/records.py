@@ -1,10 +1,11 @@
 """Turns a request into records. Record *i* depends only on the request, its seed and *i*."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, product
+from typing import Any, get_args
 
 from specimen.attacks.forgery import ANY, Donor
 from specimen.attacks.registry import NONE, Tampering
@@ -29,6 +30,7 @@ from specimen.scenes import Scene
 from specimen.template.template import Template
 
 _DONORS_FROM_BATCH, _DONORS = 8, 40
+_LEVELS_TRIED = 50
 _DONOR_REACH = 24
 """A donor is one of the next few people, whose names and text are then still cached for their own card."""
 
@@ -100,7 +102,7 @@ class Plan:
         records: list[Record] = []
         for member, (given, role, holder) in enumerate(zip(asked, roles, holders, strict=True)):
             own = f"{subject}-{member}" if key in self._columns.attributes else subject
-            record = self._record(unit, given, role, holder, own)
+            record = replace(self._record(unit, given, role, holder, own), member=member)
             twins = [record]
             if self.request.paired and record.attack:
                 twins.insert(unit.chance(f"twin {member}") < 0.5, self._twin(unit, given, record))
@@ -108,6 +110,15 @@ class Plan:
             records += [replace(twin, pair=pair) for twin in twins] if pair else twins
         first = self._numbers[unit.index] if self.request.paired else unit.index * self.design.members
         return [replace(record, number=first + place) for place, record in enumerate(records)]
+
+    def forgeries(self, record: Record) -> Iterator[Record]:
+        """The record with each tampering that the batch has, whatever its own class."""
+        for chain, field in self._tamperings:
+            given = self._asked(record.unit)[record.member] | {"attack": chain, "tamper.field": field}
+            if field is None:
+                del given["tamper.field"]
+            with suppress(InputError):  # then this document could not have had it
+                yield self._record(record.unit, given, self._role(record.unit, given), record.holder, "")
 
     def images_in(self, unit: Unit) -> int:
         """Without the cost of making its records."""
@@ -195,6 +206,7 @@ class Plan:
             scene,
             settings,
             labels,
+            unit,
         )
 
     def _stranger(self, unit: Unit, role: Role, holder: Holder, field: str) -> Donor:
@@ -250,13 +262,40 @@ class Plan:
         tuned = tuned_choices(self.request, self.assets, scope, template, label, {*asked, *own})
         return Sampler(scope, (tuned, asked, own))
 
+    def levels(self, key: str) -> set[Any]:
+        """The values that rows, `balance` and `matched` give it."""
+        listed = (*self.design.balance.get(key, ()), *self.design.matched.get(key, ()))
+        return {*listed, *(entry.given[key] for entry in self.entries if key in entry.given)}
+
+    def possible(self, template: Template | None, scope: Scope, name: str) -> set[Any]:
+        """Values that a parameter can have in this batch: the ends of its range, and some between."""
+        asked = [{}, *({key: value} for key in scope.keys(name) for value in self.levels(key))]
+        if any(key in (*self.design.balance, *self.design.matched) for key in scope.keys(name)):
+            del asked[0]
+        return {
+            getattr(sampler.draw(lambda *_, u=u: u), name)  # type: ignore[misc]
+            for own in asked[:_LEVELS_TRIED]
+            for sampler in (self._sampler(template, scope, own, label) for label in get_args(Label))
+            for u in (1e-9, 0.25, 0.5, 0.75, 1 - 1e-9)
+        }
+
+    @cached_property
+    def _chains(self) -> list[list[str]]:
+        return [chain.split("+") for chain in {*self.design.attacks, *self.levels("attack")} - {NONE}]
+
     @cached_property
     def attacked(self) -> set[str]:
         """The attack kinds that the batch asks for."""
-        design = self.design
-        chains = {*design.attacks, *design.balance.get("attack", ()), *design.matched.get("attack", ())}
-        chains |= {entry.given.get("attack", NONE) for entry in self.entries}
-        return {kind for chain in chains for kind in chain.split("+")} - {NONE}
+        return {kind for chain in self._chains for kind in chain}
+
+    @cached_property
+    def _tamperings(self) -> list[tuple[str, str | None]]:
+        """The tampering that each chain begins with, and each field that is named for it."""
+        tampers = {kind for kind in self.attacked if isinstance(self.assets.attacks[kind], Tampering)}
+        chains = {"+".join(kind for kind in chain if kind in tampers) for chain in self._chains} - {""}
+        named = self.levels("tamper.field")
+        open_too = not named or any("tamper.field" not in entry.given for entry in self.entries)
+        return list(product(sorted(chains), [*sorted(named), *[None] * open_too]))
 
     @property
     def generators(self) -> list[Generator]:

@@ -13,13 +13,13 @@ from specimen.plan import rules
 from specimen.plan.assets import open_assets
 from specimen.plan.columns import Columns
 from specimen.plan.design import Design
+from specimen.plan.idle import idle_settings
 from specimen.plan.profile import open_profile
 from specimen.plan.profile_defaults import profile_problems
 from specimen.plan.records import Plan
 from specimen.plan.request import DEFAULT_COUNT, MAX_COUNT, Request
 from specimen.plan.rows import MetadataRow, Rows, read_rows
 from specimen.plan.splits import Layout, Unit, drawn_layout, row_layout
-from specimen.scenes.photos import PhotoScenes
 from specimen.template.catalogue import open_template
 
 _TRIED = 3000
@@ -52,7 +52,8 @@ def make_plan(
     entries, layout = _layout(request, design, rows.entries, problems)
     plan = Plan(request, assets, columns, design, layout, entries)
     if check:
-        problems += _idle(plan, columns)
+        problems += idle_settings(plan, columns.parameters)
+        problems += _unsuited(plan)
         problems += islice(_impossible(plan, rows, tries), _ENOUGH_PROBLEMS)
     if problems:
         ordered = sorted(dict.fromkeys(problems), key=lambda problem: problem.row or 0)
@@ -141,14 +142,10 @@ def _layout(
     return entries, layout
 
 
-def _idle(plan: Plan, columns: Columns) -> Iterator[Problem]:
-    keys = sorted(key for key in {*plan.design.parameters, *plan.keys} if key in columns.parameters)
-    attacks = [plan.assets.attacks[kind] for kind in plan.attacked]
-    templates = plan.assets.distinct_templates
-    replaces = isinstance(plan.scenes, PhotoScenes) and all(
-        photo.slot for photo in plan.scenes.photos.values()
-    )
-    yield from rules.idle_settings(plan.request, keys, templates, attacks, replaces)
+def _unsuited(plan: Plan) -> Iterator[Problem]:
+    sides = plan.request.sides
+    if not any(side in t.spec.sides for t in plan.assets.distinct_templates for side in sides[1:] or sides):
+        yield Problem(f"no template here has a {sides[-1]}", column="sides")
     # A rare attack may not be among the units that are tried.
     for chain in plan.design.attacks.keys() - {NONE}:
         kinds = {kind: plan.assets.attacks[kind] for kind in chain.split("+")}

@@ -98,8 +98,7 @@ def with_legends(document: Document) -> Document:
     size = document.template.size
     plates = [(legend.LONG_TEXT, document.template.legend_box(document.side))]
     for field in document.fields.values():
-        large_ghost = field.kind == "ghost" and field.box.width >= 1.2 * legend.MIN_PORTRAIT_WIDTH * size[1]
-        if field.kind == "portrait" or large_ghost:
+        if field.kind in FACES and legend.serves_as_portrait(size, field.box):
             plates.append((legend.SHORT_TEXT, legend.short_box(size, field.box)))
     # The long legend goes on last, in case a portrait was moved against it.
     printed = [print_legend(document.pixels, text, box) for text, box in reversed(plates)]

@@ -146,9 +146,8 @@ class _Adapted(Twins):
         pixels = self._generator.apply(shot.picture.pixels, 0.5, np.random.default_rng(0))
         for legend in shot.document.legends:
             print_legend(pixels, legend.text, legend.box)
-        file = encode(
-            pixels, record.settings["file.template"], shot.picture.dpi, shot.document.legends[0].capitals
-        )[0]
+        picture, capitals = replace(shot.picture, pixels=pixels), shot.document.legends[0].capitals
+        file = encode(picture, record.settings["file.template"], capitals)[0]
         return replace(shot, file=file)
 
 

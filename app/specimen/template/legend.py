@@ -23,7 +23,12 @@ def long_box(card: Size, corner: tuple[int, int] | None) -> Box:
     return Box(x, y, *size)
 
 
+def serves_as_portrait(card: Size, ghost: Box) -> bool:
+    return max(ghost.size) >= round(MIN_PORTRAIT_WIDTH * min(card))
+
+
 def short_box(card: Size, portrait: Box) -> Box:
-    """The plate across the foot of a portrait."""
+    """The plate across the foot of a portrait. It juts out from one that is too narrow for its letters."""
     height = round(_SHORT_HEIGHT * card[1])
-    return Box(portrait.x, portrait.bottom - height, portrait.width, height)
+    width = max(portrait.width, round(MIN_PORTRAIT_WIDTH * card[1]))
+    return Box(portrait.x - (width - portrait.width) // 2, portrait.bottom - height, width, height)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
-from specimen.core.parameters import colour, custom, integer, number, option
+from specimen.core.parameters import IdleWhile, colour, custom, integer, number, option
 
 OWN_ADVANCES = "own"
 WIDEST_ADVANCE = 0.2
@@ -58,6 +59,8 @@ class TextParameters(Placed):
 
 @dataclass(frozen=True)
 class PortraitParameters(Placed):
+    IDLE_WHILE: ClassVar[IdleWhile] = {"background": {"background_opacity": 0}}
+
     zoom: float = number(1, 1, 1.4, "×", "Enlarges the face in its box")
     brightness: float = number(1, 0.6, 1.4, "×", "Gain")
     contrast: float = number(1, 0.5, 1.5, "×", "Gain about mid grey")
