@@ -10,7 +10,10 @@ import httpx
 
 def is_loopback(url: str | httpx.URL) -> bool:
     """Whether the URL names this machine, in any spelling that needs no look-up."""
-    host = httpx.URL(url).host.rstrip(".")
+    try:
+        host = httpx.URL(url).host.rstrip(".")
+    except httpx.InvalidURL:  # for the request to report
+        return False
     with suppress(OSError):  # short forms, such as 127.1
         host = socket.inet_ntoa(socket.inet_aton(host))
     try:

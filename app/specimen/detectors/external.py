@@ -4,7 +4,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
@@ -30,8 +30,12 @@ from specimen.detectors.record import (
 )
 from specimen.detectors.settings import TrainingSettings
 
+if TYPE_CHECKING:
+    from specimen.detectors.onnx_detector import OnnxModel
+    from specimen.detectors.onnx_export import Export
+
 _IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
-_UNCHANGED = {"mean": (0, 0, 0), "std": (1 / 255,) * 3}
+_MOST_CLASSES = 16  # more values than these are probably features
 _AS_TORCHVISION: Interpolation = "pillow-bilinear"
 
 
@@ -113,6 +117,8 @@ def add_weights(
     """
     check_name(name)
     scale = _scale(higher_means, threshold, has_a_middle=_output(output).kind == "logits")
+    if _output(output).name:
+        raise InputError("only an ONNX model's outputs have names; leave --output-name out")
     require("adding weights")
     from specimen.detectors.nets.backbones import own_input, read_weights
     from specimen.detectors.nets.detector import TorchDetector
@@ -137,28 +143,54 @@ def add_onnx(
     preprocessing: Mapping[str, Any] | None = None,
     output: Mapping[str, Any] | None = None,
 ) -> Listing:
-    """As `add_weights`. Unless given, the size is the model's, and mean and spread are ImageNet's."""
+    """As `add_weights`. What is not given is read from the export; failing that, it is ImageNet's."""
     check_name(name)
-    scale = _scale(higher_means, threshold, has_a_middle=_output(output).kind == "logits")
-    require("adding an ONNX model", ("onnxruntime",))
+    _scale(higher_means, threshold, has_a_middle=False)  # refuses before a large model is read
+    require("adding an ONNX model", ("onnx", "onnxruntime"))
     from specimen.detectors.onnx_detector import OnnxDetector, OnnxModel
+    from specimen.detectors.onnx_export import Export
 
     if not model.is_file():
         raise InputError(f"{model} is not a file")
+    export = Export(model)
     with library.staging() as staged:
-        # Opened from the copy, so that a model which needs files beside it fails now and not at scoring.
-        opened = OnnxModel(Path(shutil.copyfile(model, staged / ONNX_FILE)))
-        takes_bytes = opened.dtype == np.uint8
-        steps = _steps({"size": opened.size, **(_UNCHANGED if takes_bytes else _IMAGENET)}, preprocessing)
-        if takes_bytes and {"mean": steps.mean, "std": steps.std} != _UNCHANGED:
-            raise InputError("the model takes bytes, which cannot be normalised; leave mean and std out")
-        if opened.size and opened.size != steps.input_size:
-            raise InputError(
-                "the model takes {}×{} pixels, not {}×{}".format(*opened.size, *steps.input_size)
-            )
-        record = Record(kind="onnx", preprocessing=steps, output=_output(output), **scale)
+        export.save(staged / ONNX_FILE)
+        opened = OnnxModel(staged / ONNX_FILE)
+        chosen = opened.output_name((asked := _output(output)).name)
+        probabilities = export.gives_probabilities(chosen)
+        told = {"column": export.column_of(higher_means), "kind": "score" if probabilities else None}
+        taken = _output(told | asked.model_dump(exclude_unset=True) | {"name": chosen})
+        scale = _scale(higher_means, threshold, has_a_middle=probabilities or taken.kind == "logits")
+        record = Record(
+            kind="onnx", preprocessing=_onnx_steps(export, opened, preprocessing), output=taken, **scale
+        )
         _try_out(lambda: OnnxDetector(Asset(name, "new", staged), record, opened))
         return Listing(name, store(record, staged, name, library).version, record)
+
+
+def _onnx_steps(export: "Export", opened: "OnnxModel", given: Mapping[str, Any] | None) -> Preprocessing:
+    from specimen.detectors.onnx_export import RAW_PIXELS
+
+    given = {key: value for key, value in (given or {}).items() if value is not None}
+    takes_bytes = opened.dtype == np.uint8
+    told = export.preprocessing() | (RAW_PIXELS if takes_bytes else {})
+    if "size" in given:
+        told = {key: value for key, value in told.items() if key not in ("crop", "keep_aspect")}
+    if not (opened.size or "size" in told | given):
+        raise InputError(
+            "the model takes images of any size; give the size that it was trained at, by --size"
+        )
+    if (export.from_tensorflow or opened.grey) and not {"mean", "std"} <= (told | given).keys():
+        raise InputError(
+            "the model does not say how its pixels are scaled. Give --mean 0 --std 1 for pixels from 0 to 1, "
+            "--mean 0.5 --std 0.5 for -1 to 1, or --mean 0 --std 0.00392157 for 0 to 255"
+        )
+    steps = _steps({"size": opened.size, **_IMAGENET, **told}, given)
+    if takes_bytes and {"mean": steps.mean, "std": steps.std} != RAW_PIXELS:
+        raise InputError("the model takes bytes, which cannot be normalised; leave mean and std out")
+    if opened.size and opened.size != steps.input_size:
+        raise InputError("the model takes {}×{} pixels, not {}×{}".format(*opened.size, *steps.input_size))
+    return steps
 
 
 def _scale(higher_means: Direction | None, threshold: float | None, *, has_a_middle: bool) -> dict[str, Any]:
@@ -193,8 +225,13 @@ def _try_out(build: Callable[[], LocalDetector]) -> None:
     try:
         outputs = detector.forward(pixels).reshape(len(pixels), -1)
     except Exception as error:  # whatever the user's network raises
-        raise InputError(f"the model fails on {width}×{height} pixels: {str(error)[-200:]}") from error
+        raise InputError(f"the model fails on {width}×{height} pixels: {str(error)[:1000]}") from error
     count, output = outputs.shape[1], detector.output
+    if output.column is None and count > _MOST_CLASSES:
+        raise InputError(
+            f"the model gives {count} values for an image, which look like features and not like a score; "
+            "export it with its classifier. If they are classes, name the score's with --column"
+        )
     if (output.column or 0) >= count or (output.column is None and count > 2):
         raise InputError(
             f"the model has {count} outputs; name the score's with --column, from 0 to {count - 1}"

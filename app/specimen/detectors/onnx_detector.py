@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -45,9 +46,8 @@ class OnnxModel:
         try:
             self._session = onnxruntime.InferenceSession(path, options, providers)
         except Exception as error:  # its errors share no base class
-            raise InputError(
-                f"the file is not an ONNX model with its weights inside it: {str(error)[-200:]}"
-            ) from error
+            reason = str(error).replace(str(path), "it")[:1000]
+            raise InputError(f"ONNX Runtime cannot load the model: {reason}") from error
         self.gpu = _CUDA in self._session.get_providers()
         if not self.gpu and device_setting() == "cuda":
             raise SpecimenError(
@@ -55,34 +55,60 @@ class OnnxModel:
                 "and the cuda extra in place of ml"
             )
         inputs = self._session.get_inputs()
-        shape = (
-            [side if isinstance(side, int) and side > 0 else None for side in inputs[0].shape]
-            if inputs
-            else []
-        )
-        if (
-            len(inputs) != 1
-            or len(shape) != 4
-            or 3 not in (shape[1], shape[3])
-            or inputs[0].type not in _TYPES
-        ):
-            found = ", ".join(f"{one.type} {one.shape}" for one in inputs) or "nothing"
-            raise InputError(f"the model must take one batch of colour images, and takes {found}")
-        self._name, self._batch, self._channels_first = inputs[0].name, shape[0], shape[1] == 3
+        if len(inputs) != 1 or len(inputs[0].shape) not in (3, 4) or inputs[0].type not in _TYPES:
+            raise InputError(f"the model must take one batch of images, and takes {_listed(inputs)}")
+        self._name, self._batched = inputs[0].name, len(inputs[0].shape) == 4
+        *_, batch, first, middle, last = [1, *inputs[0].shape]
+        self._batch, self._channels_first = _fixed(batch), _channels_come_first(first, last)
+        channels, height, width = (first, middle, last) if self._channels_first else (last, first, middle)
+        if _fixed(channels) not in (None, 1, 3):
+            raise InputError(f"the model must take colour or grey images, and takes {_listed(inputs)}")
+        self.grey = channels == 1
         self.dtype: Any = _TYPES[inputs[0].type]
-        height, width = shape[2:] if self._channels_first else shape[1:3]
-        self.size = (width, height) if width and height else None
+        self.size = (width, height) if _fixed(width) and _fixed(height) else None
 
-    def run(self, values: Array) -> Array:
-        """The first output. A model exported for one batch size gets batches of just that size."""
+    def output_name(self, asked: str | None) -> str:
+        """The output that holds the score: the one asked for, the only one, or the logits."""
+        outputs = self._session.get_outputs()
+        if asked is not None:
+            choices = [[one for one in outputs if one.name == asked]]
+        else:
+            floats = [one for one in outputs if "float" in one.type or "double" in one.type]
+            small = [one for one in floats if all(side in (1, 2) for side in one.shape[1:])]
+            choices = [outputs, [one for one in floats if one.name.lower() in ("logits", "logit")], small]
+        for found in choices:
+            if len(found) == 1:
+                return found[0].name
+        raise InputError(f"the model gives {_listed(outputs)}; name the one with the score by --output-name")
+
+    def run(self, values: Array, output: str | None) -> Array:
+        """By default the first output. A model exported for one batch size gets batches of just that size."""
         values = values.transpose(0, 3, 1, 2) if self._channels_first else values
         size, rows = self._batch or len(values), []
         for start in range(0, len(values), size):
             part = values[start : start + size]
             filled = np.resize(part, (size, *part.shape[1:])).astype(self.dtype, copy=False)
-            outputs = self._session.run(None, {self._name: filled})[0]
+            fed = {self._name: filled if self._batched else filled[0]}
+            outputs = self._session.run([output] if output else None, fed)[0]
             rows.append(np.reshape(outputs, (size, -1))[: len(part)])
         return np.concatenate(rows)
+
+
+def _fixed(side: Any) -> int | None:
+    """A free axis has a name, or none."""
+    return side if isinstance(side, int) and side > 0 else None
+
+
+def _channels_come_first(first: Any, last: Any) -> bool:
+    """By the axes' lengths, or else by their names. Where neither tells, they come first, as in torch."""
+    if first in (1, 3) or last in (1, 3):
+        return first in (1, 3)
+    named_last = str(last).lower() == "c" or "chan" in str(last).lower()
+    return not (named_last or _fixed(first))
+
+
+def _listed(tensors: list[Any]) -> str:
+    return ", ".join(f"{one.name} {one.shape} of {one.type}" for one in tensors) or "nothing"
 
 
 class OnnxDetector(LocalDetector):
@@ -91,7 +117,11 @@ class OnnxDetector(LocalDetector):
         super().__init__(asset, record, gpu=self._model.gpu)
 
     def forward(self, pixels: Array) -> Array:
-        if self._model.dtype == np.uint8:
-            return self._model.run(pixels)
-        mean, std = (np.asarray(values, np.float32) * 255 for values in (self.steps.mean, self.steps.std))
-        return self._model.run((pixels - mean) / std)
+        if self._model.grey:
+            code = cv2.COLOR_BGR2GRAY if self.steps.channels == "bgr" else cv2.COLOR_RGB2GRAY
+            pixels = np.stack([cv2.cvtColor(image, code) for image in pixels])[..., None]
+        if self._model.dtype != np.uint8:
+            spreads = (self.steps.mean, self.steps.std)
+            mean, std = (np.asarray(values[: pixels.shape[-1]], np.float32) * 255 for values in spreads)
+            pixels = (pixels - mean) / std
+        return self._model.run(pixels, self.output.name)

@@ -40,6 +40,7 @@ class Preprocessing(Strict):
     resave_quality: int | None = Field(None, ge=1, le=100, description="Re-save as JPEG 4:2:0 first.")
     rectify: bool = Field(False, description="Find the document, and take it alone.")
     size: tuple[_Side, _Side]
+    keep_aspect: bool = Field(False, description="Cut the middle out in the size's shape; do not stretch.")
     interpolation: Interpolation = "opencv-linear"
     mask: int = Field(0, ge=0, description="Blacken a frame of this many pixels.")
     crop: tuple[_Side, _Side] | None = Field(None, description="Keep this much of the centre.")
@@ -78,7 +79,8 @@ class Output(Strict):
     """How a network's outputs become its score."""
 
     kind: Literal["logits", "score"] = Field("logits", description="Logits go through sigmoid or softmax.")
-    column: int | None = Field(None, ge=0, description="Which output is the score. Default: the last.")
+    name: str | None = Field(None, description="Which output of an ONNX model. Default: its logits.")
+    column: int | None = Field(None, ge=0, description="Which of its values is the score. Default: the last.")
 
     @property
     def index(self) -> int:

@@ -17,6 +17,7 @@ from typing import Literal
 from pydantic import ConfigDict
 
 from specimen.datasets import Dataset, Item
+from specimen.datasets.people import people_of
 from specimen.detectors.record import Strict
 
 FILE = "training-set.json"
@@ -50,7 +51,7 @@ class TrainingSet(Strict):
             return cls(slots=b"", tags=_tags(_OPEN_KEY, [*digests, *people]))
         secret = b"".join(sorted(digests))
         key = _tag(b"key", secret)
-        firsts = {_subject(item) or digest: digest for item, digest in zip(items, digests, strict=True)}
+        firsts = dict(zip(people_of(items).tolist(), digests, strict=True))
         slots = bytearray(hashlib.shake_256(secret).digest(_SIZE * _SLOTS_A_PERSON * len(firsts)))
         for digest in firsts.values():
             slots[_slot(digest, slots)] = _masked(key, digest)
@@ -67,12 +68,13 @@ class TrainingSet(Strict):
         key = self._key(digests)
         tags = {self.tags[at : at + _SIZE] for at in range(0, len(self.tags), _SIZE)} if key else set()
         trained = [_tag(key, digest) in tags for digest in digests]
-        people = {_subject(item) for item, seen in zip(items, trained, strict=True) if seen} - {""}
-        people |= {subject for subject in map(_subject, items) if _tag(key, subject.encode()) in tags}
+        persons = people_of(items).tolist()
+        rows = list(zip(items, trained, persons, strict=True))
+        met = {person for item, seen, person in rows if seen or _tag(key, _subject(item).encode()) in tags}
         images, known = Counter[str](), Counter[str]()
-        for item, seen in zip(items, trained, strict=True):
+        for item, seen, person in rows:
             images[item.split or ""] += seen
-            known[item.split or ""] += seen or _subject(item) in people
+            known[item.split or ""] += person in met
         return Overlap(dict(images), dict(known))
 
     def _key(self, digests: Sequence[bytes]) -> bytes:

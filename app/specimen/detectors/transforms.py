@@ -10,7 +10,7 @@ from PIL import Image
 
 from specimen.core import images
 from specimen.core.errors import InputError
-from specimen.core.geometry import Array, Box, between, frame, translation, warp
+from specimen.core.geometry import Array, Box, between, frame, project, translation, warp
 from specimen.core.images import open_image
 from specimen.detectors.interface import Probe
 from specimen.detectors.record import Interpolation, Preprocessing
@@ -71,7 +71,14 @@ def prepare(probe: Probe, steps: Preprocessing) -> Array | None:
 
 def seen(pixels: Array, steps: Preprocessing) -> Array:
     """The quad of the image that the network sees: the card, if it rectifies and finds one."""
-    return find_card(pixels) if steps.rectify else frame(pixels).quad
+    quad = find_card(pixels) if steps.rectify else frame(pixels).quad
+    if not steps.keep_aspect:
+        return quad
+    whole = Box(0, 0, *own_size(quad))
+    scale = min(np.divide(whole.size, steps.size))
+    width, height = (max(1, round(scale * side)) for side in steps.size)
+    middle = Box((whole.width - width) // 2, (whole.height - height) // 2, width, height)
+    return project(between(whole.quad, quad), middle.quad)
 
 
 def transform(pixels: Array, steps: Preprocessing, corners: Array | None = None) -> Array:

@@ -15,12 +15,20 @@ from fsspec.implementations.local import LocalFileSystem
 
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.files import PARTIAL_SUFFIX
+from specimen.core.network import is_loopback
 from specimen.core.permissions import FILE, FOLDER
 from specimen.store.database import CLUSTER_EXTRA
 
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Waiting is the caller's choice: a request should fail soon, and a worker has its own patience.
-_S3 = {"config_kwargs": {"connect_timeout": 5, "read_timeout": 60, "retries": {"total_max_attempts": 1}}}
+_S3 = {"connect_timeout": 5, "read_timeout": 60, "retries": {"total_max_attempts": 1}}
+
+
+def _s3_options(options: dict[str, Any]) -> dict[str, Any]:
+    """botocore would send even the requests for this machine, and so the samples, to HTTP_PROXY."""
+    given = options.get("endpoint_url") or options.get("client_kwargs", {}).get("endpoint_url")
+    endpoint = given or os.environ.get("AWS_ENDPOINT_URL", "")
+    return {"config_kwargs": _S3 | ({"proxies": {}} if is_loopback(endpoint) else {})}
 
 
 class StoreError(SpecimenError):
@@ -33,7 +41,7 @@ class NotDeletedError(StoreError):
 
 class Files:
     def __init__(self, url: str, options: dict[str, Any], scratch: Path) -> None:
-        defaults = _S3 if url.startswith("s3://") else {}
+        defaults = _s3_options(options) if url.startswith("s3://") else {}
         try:
             self._system, self._root = fsspec.url_to_fs(url, use_listings_cache=False, **defaults | options)
         except ImportError as error:

@@ -10,6 +10,7 @@ import httpx
 from specimen.core.additions import Added
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.library import Library
+from specimen.core.network import http_client
 from specimen.core.progress import Progress
 from specimen.people.portraits.index import FAKER_SEXES, MAX_METADATA_BYTES, from_prompt
 from specimen.people.portraits.intake import add_portraits, check_collection_name
@@ -32,7 +33,7 @@ def fetch_faker(
     faces = [(sex, number) for sex in FAKER_SEXES for number in range(FACES_OF_EACH_SEX)]
     report = progress or (lambda _done, _total: None)
     with library.staging() as folder:
-        with httpx.Client(timeout=_SECONDS, follow_redirects=True) as client:
+        with http_client(url, timeout=_SECONDS, follow_redirects=True) as client:
             pool = ThreadPoolExecutor(_CONNECTIONS)
             try:
                 for done, _ in enumerate(
