@@ -1,6 +1,6 @@
-"""Times `specimen evaluate` on 1,000,000 scores, and counts how often its intervals and gaps mislead.
+"""Times `specimen evaluate` on 1,000,000 scores.
 
-python -m benchmarks.evaluating [--rows N] [--calibration]
+python -m benchmarks.evaluating [--rows N]
 """
 
 import argparse
@@ -10,13 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, ndtr
-
-from specimen.evaluation import evaluate
+from scipy.special import expit
 
 KINDS = np.array(["none", "inpaint-rewrite", "crop-replace", "portrait-swap", "print"])
 MEANS = np.array([-1.0, 1.0, 1.3, 1.6, 2.5])
@@ -88,30 +85,14 @@ def speed(folder: Path, rows: int) -> None:
     timed(f"all {len(columns)} columns, with slices", whole)
     timed("the same, with the HTML report", whole, "--report", folder / "report.html")
     timed("a vendor's shuffled file and a key", vendor, "--key", key)
-
-
-def calibration(folder: Path, runs: int = 200) -> None:
-    worst = MEANS[1]
-    truth = {"eer": ndtr((MEANS[0] - worst) / 2), "apcer": ndtr(-worst), "bpcer": ndtr(MEANS[0])}
-    print(f"Of {runs} simulated sets: intervals that hold the true value, and sets with a false gap")
-    for people, images_each in ((400, 1), (200, 6)):
-        counts: Counter[str] = Counter()
-        for seed in range(runs):
-            found = evaluate(write(folder / "set.csv", columns_of(people * images_each, images_each, seed)))
-            for name, value in truth.items():
-                counts[name] += found.intervals[name][0] <= value <= found.intervals[name][1]
-            counts["false gap"] += bool(found.detectors[0].slices.gaps)
-        shares = ", ".join(f"{name} {count / runs:.1%}" for name, count in counts.items())
-        print(f"{people} people with {images_each} images each: {shares}", flush=True)
+    moved = columns["score"] + np.random.default_rng(1).normal(0, 0.02, rows).astype(np.float32)
+    older = write(folder / "older.csv", columns | {"score": moved}, ["file_name", "score", "threshold"])
+    timed("all columns, against a baseline of as many", whole, "--baseline", older)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--calibration", action="store_true", help="Count misleading results; do not time.")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if asked.calibration:
-            calibration(Path(scratch))
-        else:
-            speed(Path(scratch), asked.rows)
+        speed(Path(scratch), asked.rows)

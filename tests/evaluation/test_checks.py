@@ -68,7 +68,7 @@ def test_a_detector_that_rejects_the_legend_is_not_ranked(small_batch, private_c
     assert (fussy.legend_matters, calm.unfit) == (True, False)
     assert (found.findings[0].code, found.ranking, steps[-1]) == ("unfit", None, (64, 64))
     page = (tmp_path / "r.html").read_text()
-    assert page.index("not fit to judge fussy") < page.index("At its own threshold")
+    assert page.index("not fit to judge fussy") < page.index("What it misses")
     assert "jane-doe" not in page
     assert {decode(picture).shape[1] for picture in pictures(page)} == {560}  # the samples are narrower
 
@@ -189,5 +189,5 @@ def test_names_stay_text_in_a_browser(sheet, program, tmp_path):
     command += [f"--user-data-dir={tmp_path / 'browser'}", "--dump-dom", (tmp_path / "r.html").as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert "<h1>&lt;script&gt;document.write" in shown
-    assert "<th>=1+1</th>" in shown
+    assert "<span>=1+1</span>" in shown
     assert not re.search("<script|ranscript|<img src=.?x", shown)

@@ -41,6 +41,7 @@ def counted(rows):
         f"bpcer{n}": min((b for a, b in points if a <= Fraction(1, n)), default=1) for n in (10, 20, 100)
     }
     figures["av_rank"] = (2 * figures["bpcer10"] + 3 * figures["bpcer20"] + 5 * figures["bpcer100"]) / 10
+    figures["apcer_at_bpcer1"] = min((a for a, b in points if b <= Fraction(1, 100)), default=1)
     crossings = []
     for kind in {kind for _, kind in rows} - {"none"}:
         line = [(0, 1), *((a[kind], b) for a, b in (rates(rows, t) for t in thresholds)), (1, 0)]
@@ -50,6 +51,7 @@ def counted(rows):
     pairs = [(a, b) for a, kind in rows if kind != "none" for b, other in rows if other == "none"]
     if None not in dict(rows):
         figures["auc"] = sum((a > b) + (a == b) / 2 for a, b in pairs) / len(pairs)
+        figures["audet"] = 1 - figures["auc"]
     return {name: float(value) for name, value in figures.items()}
 
 

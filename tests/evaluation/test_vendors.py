@@ -110,7 +110,7 @@ def test_the_report_gives_the_detectors_own_direction(sheet, tmp_path, said):
     assert (one.higher_means, one.accuracy) == ("bona-fide", 1)
     page = (tmp_path / "r.html").read_text()
     assert "a higher score means bona fide" in page
-    assert "0.7 on its own scale" in page
+    assert "A score of less than 0.7 is a rejection" in page
 
 
 def test_training_images_raise_a_caution_only_where_they_are_reported_on(sheet):

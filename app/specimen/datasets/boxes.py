@@ -135,6 +135,13 @@ def batch_notes(content: Any, name: str) -> Notes:
                 for field, entry in content["fields"].items()
             },
             tuple(dict.fromkeys(change["field"] for change in content["tampered"])),
+            content.get("parameters", {})
+            | {
+                f"{'text' if key == 'typography' else entry['kind']}.{field}": entry[key]
+                for field, entry in content["fields"].items()
+                for key in ("typography", "appearance")
+                if key in entry
+            },
         )
     except (AttributeError, LookupError, TypeError, ValueError):
         raise InputError(f"the annotation {name} is damaged") from None

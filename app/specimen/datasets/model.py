@@ -30,6 +30,8 @@ class Notes:
     document_quad: Array | None = None
     fields: dict[str, Region] = field(default_factory=dict)
     tampered: tuple[str, ...] = ()
+    parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Of a generated image: the values that were applied, by scope."""
 
 
 @dataclass(frozen=True, slots=True)

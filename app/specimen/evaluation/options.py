@@ -1,31 +1,53 @@
 """What to ask of an evaluation or a comparison. Neither names a path, so each serves as a request's body."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from specimen.core.errors import InputError, problems_of
+from specimen.core.errors import InputError, hint, problems_of
 
 MAX_DETECTORS = 20
 
 Direction: TypeAlias = Literal["attack", "bona-fide"]
-Limited: TypeAlias = Literal[
-    "eer",
-    "bpcer10",
-    "bpcer20",
-    "bpcer100",
-    "av_rank",
-    "apcer",
-    "bpcer",
-    "acer",
-    "non_response",
-    "apnrr",
-    "bpnrr",
-    "pooled_eer",
-]
+LIMITED = (
+    *("apcer", "bpcer", "acer", "apnrr", "bpnrr", "non_response", "eer", "pooled_eer"),
+    *("bpcer10", "bpcer20", "bpcer100", "av_rank", "apcer_at_bpcer1", "audet"),
+)
 _Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result")]
+
+
+def _rate(given: Any) -> Any:
+    """A fraction, or a percentage with its sign."""
+    found = re.fullmatch(r"(\d*[.,]?\d+) ?(%?)", str(given).strip()[:50])
+    rate = float(found[1].replace(",", ".")) / (100 if found[2] else 1) if found else given
+    if not isinstance(rate, int | float) or not 0 <= rate <= 1:
+        raise ValueError(f"'{str(given)[:80]}' is not a rate; write a fraction such as 0.05, or 5%")
+    return rate
+
+
+def _limits(given: Any) -> Any:
+    """From `apcer:screen=5%`, a list of such, or a mapping. The keys become `METRIC` or `METRIC:SCOPE`."""
+    if isinstance(given, Mapping):
+        given = [f"{name}={rate}" if isinstance(rate, str) else (name, rate) for name, rate in given.items()]
+    limits = {}
+    for one in given if isinstance(given, list | tuple) else [given]:
+        name, rate = one if isinstance(one, tuple) else str(one).rpartition("=")[::2]
+        if not name:
+            raise ValueError(f"'{str(one)[:80]}' is not a limit; write bpcer=5% or apcer:screen=5%")
+        word, _, scope = str(name).partition(":")
+        known = {metric.replace("_", ""): metric for metric in LIMITED}
+        if (metric := known.get(re.sub(r"[-_ ]", "", word.lower()))) is None:
+            raise ValueError(f"'{word[:80]}' is not a rate that can be limited; {hint(word, LIMITED)}")
+        if (key := f"{metric}:{scope.strip()}" if scope.strip() else metric) in limits:
+            raise ValueError(f"'{key[:80]}' is limited twice")
+        limits[key] = rate
+    return limits
+
+
+_Rate = Annotated[float, BeforeValidator(_rate)]
 
 
 class _Strict(BaseModel):
@@ -38,7 +60,7 @@ class Options(_Strict):
     threshold: float | Literal["validation"] | None = Field(
         None, description="On the scores' own scale; `validation` fixes it there and reports on `test`"
     )
-    target_apcer: float | None = Field(
+    target_apcer: _Rate | None = Field(
         None, ge=0, lt=1, description="The APCER to keep on the validation split; by default, equal rates"
     )
     higher_means: Annotated[list[Direction], _Listed] = Field(
@@ -48,7 +70,9 @@ class Options(_Strict):
         None, description="The split to report on, or `all`; by default `test` where there is a `train` too"
     )
     slices: Annotated[list[str] | None, _Listed] = Field(
-        None, max_length=50, description="Columns to slice by; by default, those that hold a few values"
+        None,
+        max_length=50,
+        description="A column or a parameter to slice by, such as mobile.defocus; by default, all that vary",
     )
     detectors: Annotated[list[str], _Listed] = Field(
         [], max_length=MAX_DETECTORS, description="Detectors behind the scores that may be sent images"
@@ -57,9 +81,19 @@ class Options(_Strict):
         100, ge=0, le=5000, description="The most images for each check that scores anew; 0 leaves them out"
     )
     compression_quality: int = Field(75, ge=1, le=100, description="Of the compression check's JPEG files")
-    fail_above: dict[Limited, Annotated[float, Field(ge=0, le=1)]] = Field(
-        {}, description="Metric → the highest rate, as deployed, that passes"
+    fail_above: Annotated[dict[str, _Rate], BeforeValidator(_limits)] = Field(
+        {},
+        max_length=200,
+        description="The highest rate, as deployed, that passes: bpcer=5%, apcer:screen=5% or bpcer:sex:F=5%",
     )
+    regression_margin: _Rate = Field(0, description="A rise over the baseline passes if it is at most this")
+    curve_limit: _Rate | None = Field(
+        None, description="The rate that marks a curve's breaking point; by default its limit, or else 10%"
+    )
+    fairness: Annotated[list[str] | None, _Listed] = Field(
+        None, max_length=6, description="A column that describes people; by default sex, age and group"
+    )
+    fairness_margin: _Rate = Field(0.05, gt=0, lt=1, description="The gap between groups to rule out")
     resamples: int = Field(1000, ge=200, le=10_000, description="Resamples behind each interval")
     seed: _Seed = 0
 

@@ -7,8 +7,10 @@ from pydantic import BaseModel, Field
 from specimen.evaluation.options import Direction
 
 Interval: TypeAlias = tuple[float, float]
-ThresholdSource: TypeAlias = Literal["given", "validation", "own", "verdicts", "equal-error"]
+ThresholdSource: TypeAlias = Literal["given", "validation", "own", "verdicts", "equal-error", "baseline"]
 RankedBy: TypeAlias = Literal["av_rank", "eer", "acer", "apcer", "bpcer"]
+FairnessVerdict: TypeAlias = Literal["gap", "no-gap", "too-little-data"]
+BONA_FIDE = "bona fide"
 NAMES = {
     "apcer": "APCER",
     "bpcer": "BPCER",
@@ -22,6 +24,8 @@ NAMES = {
     "bpcer20": "BPCER20",
     "bpcer100": "BPCER100",
     "av_rank": "AVRank",
+    "apcer_at_bpcer1": "APCER at BPCER 1%",
+    "audet": "Area under DET",
     "apnrr": "APNRR",
     "bpnrr": "BPNRR",
     "non_response": "Non-responses",
@@ -45,6 +49,8 @@ class Rates(BaseModel):
     bpcer100: float | None = None
     av_rank: float | None = None
     pooled_eer: float | None = Field(None, description="With all attack kinds as one")
+    apcer_at_bpcer1: float | None = Field(None, description="Of the worst attack kind, at a BPCER of 1%")
+    audet: float | None = Field(None, description="The area under the pooled DET curve, on linear axes")
     apcer: float | None = Field(None, description="Of the worst attack kind, at the threshold")
     bpcer: float | None = None
     acer: float | None = None
@@ -120,6 +126,73 @@ class Slices(BaseModel):
     gaps: list[Gap] = []
 
 
+class Point(Rate):
+    value: float = Field(description="Of the parameter; for a band, its median")
+
+
+class Crossing(BaseModel):
+    value: float = Field(description="On the straight line between the two nearest points")
+    side: Literal["above", "below"] = Field(description="Where the rate is over the limit")
+    clear: bool = Field(description="A point on that side has its whole interval over the limit")
+
+
+class Series(BaseModel):
+    """One attack kind's APCER, or BPCER, against a parameter. The rates are as deployed."""
+
+    name: str
+    metric: Literal["apcer", "bpcer"]
+    limit: float
+    points: list[Point]
+    crossings: list[Crossing]
+    always_over: bool
+    text: str
+
+
+class Sweep(BaseModel):
+    parameter: str
+    series: list[Series]
+
+
+class Group(BaseModel):
+    """How often one group's bona fides are rejected, as deployed, against those of all other groups."""
+
+    value: str
+    faces: int
+    rejected: Rate
+    others: Rate
+    difference: float
+    difference_interval: Interval
+    ratio: float | None = Field(description="Null where none of the others is rejected")
+    ratio_interval: tuple[float, float | None] = Field(description="Null for no upper end")
+    p: float = Field(description="That its rate is the higher, corrected for the number of groups")
+    verdict: FairnessVerdict
+
+
+class Need(BaseModel):
+    """In all, spread evenly over the groups. The documents are bona fide ones."""
+
+    faces: int
+    documents: int
+
+
+class Attribute(BaseModel):
+    """A column that describes people, or the intersection of two."""
+
+    columns: list[str]
+    verdict: FairnessVerdict
+    groups: list[Group]
+    needs: Need | None = Field(description="For a verdict, where there is too little data")
+    text: str
+
+
+class Fairness(BaseModel):
+    verdict: FairnessVerdict
+    margin: float
+    attributes: list[Attribute]
+    intersections: list[Attribute]
+    text: str
+
+
 class Fitness(BaseModel):
     """Rejection of three kinds of bona fide image."""
 
@@ -171,6 +244,8 @@ class Performance(Figures):
     det: Curve | None
     histogram: Histogram
     slices: Slices
+    curves: list[Sweep] = Field([], description="For each slice that is a number")
+    fairness: Fairness | None = Field(None, description="Null where no column describes people")
     fitness: Fitness | None = None
     compression: Compression | None = None
     unchecked: str | None = Field(None, description="Why there is no compression check")
@@ -198,6 +273,68 @@ class Ranking(BaseModel):
     order: list[str] = Field(description="Best first; a detector that gave no scores comes last")
     unranked: list[str] = Field([], description="Those that these images cannot judge")
     differences: list[Difference]
+
+
+class Limit(BaseModel):
+    detector: str
+    name: str = Field(description="Its key in `fail_above`")
+    limit: float
+    rate: float | None = Field(description="As deployed; null, and not met, where the scores do not give it")
+    interval: Interval | None
+    met: bool
+    text: str
+
+
+class Change(BaseModel):
+    """A paired test of one rate against the baseline's, as deployed."""
+
+    detector: str
+    name: str = Field(description="The attack kind, the class or the slice")
+    metric: Literal["apcer", "bpcer", "non_response"]
+    column: str | None = Field(description="Of a slice")
+    images: int
+    before: float
+    after: float
+    worse: int = Field(description="Images that were right and are wrong")
+    better: int
+    p: float = Field(description="Corrected for the number of tests")
+    regression: bool
+    text: str
+
+
+class Flip(BaseModel):
+    """An image whose verdict differs from the baseline's. A score is null for a non-response."""
+
+    file_name: str | None = Field(description="Null for outside data, which is private")
+    row: int | None = Field(description="In the new scores file")
+    attack: str
+    before: float | None
+    after: float | None
+    worse: bool
+
+
+class Gate(BaseModel):
+    """One detector against its baseline."""
+
+    detector: str
+    baseline: str
+    threshold: float = Field(description="The baseline's")
+    images: int = Field(description="Those that the baseline has a row for")
+    worse: int
+    better: int
+    changes: list[Change]
+    flipped: list[Flip] = Field(description="Those behind a regression first; at most 1,000")
+
+
+class Decision(BaseModel):
+    """The result in plain words."""
+
+    outcome: Literal["pass", "fail", "measured", "withheld"] = Field(
+        description="`measured` where there was no limit or baseline to pass"
+    )
+    detector: str | None = Field(description="The one that the reasons are of: the best that passes")
+    headline: str
+    reasons: dict[str, str] = Field(description="Each under its heading")
 
 
 class Finding(BaseModel):
@@ -228,7 +365,13 @@ class Evaluation(Figures):
 
     format_version: Literal[1, 2] = Field(2, description="In version 1, a non-response counted as an error")
     findings: list[Finding] = Field(description="The gravest first")
-    failures: list[str] = Field(description="The limits of `fail_above` that are broken")
+    decision: Decision | None = None
+    failures: list[str] = Field(
+        description="Broken limits and regressions; with any, the command exits with 1"
+    )
+    limits: list[Limit] = []
+    regressions: list[Change] = []
+    gates: list[Gate] = []
     ranking: Ranking | None = Field(description="Null for one detector, and where it would be unfair")
     detectors: list[Performance]
     data: Data

@@ -7,15 +7,18 @@ from itertools import islice
 import numpy as np
 
 from specimen.core.errors import InputError, SpecimenError, hint
+from specimen.core.files import PathLike
 from specimen.core.geometry import Array
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.core.randomness import stream
-from specimen.datasets import Item
+from specimen.datasets import Dataset, Item, as_dataset
 from specimen.detectors import Detector, Probe, open_detector, probe_of
 from specimen.evaluation.options import Options
 from specimen.evaluation.report.alterations import resaved, with_legends
 from specimen.evaluation.results import Compression, Fitness, Rate
 from specimen.evaluation.scores.columns import Column
+from specimen.evaluation.scores.provenance import Provenance
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.performance import Judged
 from specimen.evaluation.statistics.significance import LEVEL, p_higher
@@ -102,7 +105,75 @@ class Examiner:
         return Resampler(np.unique(people, return_inverse=True)[1], self.options.resamples, self.options.seed)
 
 
-def named_detectors(
+def detectors_at_hand(
+    judged: Sequence[Judged], named: Sequence[str | Detector], library: Library, wanted: bool
+) -> dict[str, Detector]:
+    """Opening a model takes seconds, so one that was not named is opened only if it is `wanted`."""
+    at_hand = _named_detectors(judged, named, library)
+    for one in judged:
+        if wanted and one.performance.name not in at_hand:
+            found = _local_detector(one, library)
+            if isinstance(found, str):
+                one.performance.unchecked = found
+            else:
+                at_hand[one.performance.name] = found
+    return at_hand
+
+
+def run_checks(
+    judged: Sequence[Judged],
+    at_hand: dict[str, Detector],
+    origin: Provenance,
+    people: Array,
+    genuine: list[Item] | None,
+    options: Options,
+    progress: Progress | None,
+) -> None:
+    if genuine and not at_hand:
+        first = judged[0].performance
+        raise InputError(f"samples cannot be put before {first.name}: {first.unchecked}; give --detector")
+    each = sum(2 * min(options.check_images, len(images or ())) for images in (origin.items, genuine))
+    done, total = 0, each * len(at_hand)
+
+    def scored(images: int) -> None:
+        nonlocal done
+        done += images
+        if progress:
+            progress(min(done, total), total)
+
+    for one in judged:
+        result, detector = one.performance, at_hand.get(one.performance.name)
+        if not options.check_images or not origin.items:
+            result.unchecked = "it was left out" if origin.items else "the images are not at hand"
+        if detector is None or not options.check_images:
+            continue
+        threshold = _threshold_for(detector, one)
+        if result.silent or threshold is None:
+            result.unchecked = "it gave no scores" if result.silent else "it has no threshold"
+            continue
+        examiner = Examiner(detector, threshold, options, scored)
+        try:
+            if origin.items:
+                result.compression = examiner.compression(origin.items, people, origin.manifest is not None)
+                result.unchecked = None if result.compression else "it did not answer both classes"
+            if genuine and result.rejected:
+                result.fitness = examiner.fitness(genuine, result.rejected, origin.source != "outside")
+        except InputError:
+            raise
+        except SpecimenError:  # a vendor that is down by now must not cost the others their report
+            result.unchecked = FAILED
+
+
+def genuine_samples(samples: PathLike | Dataset, options: Options) -> list[Item]:
+    if not options.check_images:
+        raise InputError("samples are for the fitness check, which needs --check-images above 0")
+    dataset = as_dataset(samples)
+    if not (genuine := [item for item in dataset.labelled().items if item.label == "bona_fide"]):
+        raise InputError("the samples hold no bona fide image, and the fitness check needs genuine ones")
+    return genuine
+
+
+def _named_detectors(
     judged: Sequence[Judged], named: Sequence[str | Detector], library: Library
 ) -> dict[str, Detector]:
     """The detectors that the user named, under the names of the scores that they are behind."""
@@ -119,7 +190,7 @@ def named_detectors(
     return found
 
 
-def local_detector(judged: Judged, library: Library) -> Detector | str:
+def _local_detector(judged: Judged, library: Library) -> Detector | str:
     """The detector that wrote the scores, or why it is not at hand. A remote one has to be named."""
     if judged.performance.reference is None:
         return "only its scores are at hand"
@@ -130,7 +201,7 @@ def local_detector(judged: Judged, library: Library) -> Detector | str:
     return "it is a remote detector, and was not named to be sent images" if detector.remote else detector
 
 
-def threshold_for(detector: Detector, judged: Judged) -> float | None:
+def _threshold_for(detector: Detector, judged: Judged) -> float | None:
     """The evaluation's threshold, unless the file may be on another scale than the detector's new scores."""
     ours = judged.answers.meta is not None or judged.performance.name == detector.name
     same_way = judged.answers.higher_means == "attack" and not judged.answers.verdict_only

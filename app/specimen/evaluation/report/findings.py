@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from specimen.core.pages import percent
-from specimen.evaluation.options import Limited
 from specimen.evaluation.report.checks import FAILED
-from specimen.evaluation.results import NAMES, Data, Finding, Performance, Rates
+from specimen.evaluation.results import NAMES, Data, Finding, Gate, Performance
 from specimen.evaluation.scores.columns import counted
+from specimen.evaluation.statistics.gate import FEWEST_FLIPS
 from specimen.evaluation.statistics.metrics import APCER_LIMITS
 
 NEARLY_ALL = 0.8
@@ -15,33 +15,14 @@ _GAPS_NAMED = 5
 _LEVELS = ("stop", "caution", "note")
 
 
-def findings_of(detectors: Sequence[Performance], data: Data) -> list[Finding]:
+def findings_of(detectors: Sequence[Performance], data: Data, gates: Sequence[Gate]) -> list[Finding]:
     """The gravest first. A `stop` takes its detector out of the ranking, or all if it names none."""
-    found = [*_of_guides(detectors, data), *_of_data(detectors, data)]
+    found = [*_of_guides(detectors, data), *_of_data(detectors, data), *_of_gates(gates, data)]
     for one in detectors:
         own = [*_of_fitness(one, data), *_of_training(one, data), *_of_scores(one), *_of_gaps(one)]
         for finding in [_of_silence(one)] if one.silent else own:
             found.append(finding.model_copy(update={"detector": one.name}))
     return sorted(found, key=lambda finding: _LEVELS.index(finding.level))
-
-
-def failures_of(detectors: Sequence[Performance], limits: dict[Limited, float]) -> list[str]:
-    """On the rates as deployed. A limit that cannot be checked is not met."""
-    if all(one.silent for one in detectors):
-        return [f"{one.name} gave too few scores to be judged." for one in detectors]
-    failures = []
-    for one in detectors:
-        for metric, limit in limits.items():
-            rate = getattr(one.deployed if metric in Rates.model_fields else one, metric)
-            if rate is None or one.silent:
-                failures.append(f"{one.name}: {NAMES[metric]} has a limit, but these scores do not give it.")
-            elif rate > limit + 1e-12:
-                how = " as deployed" if one.non_response and metric in Rates.model_fields else ""
-                failures.append(
-                    f"{one.name}: {NAMES[metric]} is {percent(rate)}{how}, "
-                    f"over the limit of {percent(limit)}."
-                )
-    return failures
 
 
 def _of_guides(detectors: Sequence[Performance], data: Data) -> Iterator[Finding]:
@@ -50,12 +31,12 @@ def _of_guides(detectors: Sequence[Performance], data: Data) -> Iterator[Finding
     guided = [one.name for one in detectors if marks & set((one.reference or one.name).casefold().split("@"))]
     if guided and len(guided) < len(detectors):
         text = (
-            f"No ranking is given. The batch's profile was guided by {_listed(guided)} and not by the other "
+            f"No ranking is given. The batch's profile was guided by {listed(guided)} and not by the other "
             "detectors, so its images are not equally fair to them. Use a batch guided by all, or by none."
         )
         yield Finding(level="stop", code="guided", text=text)
     elif data.guides:
-        text = f"The batch's profile was tuned to agree with {_listed(data.guides)} on samples."
+        text = f"The batch's profile was tuned to agree with {listed(data.guides)} on samples."
         yield Finding(level="note", code="profile", text=text)
 
 
@@ -69,8 +50,8 @@ def _of_data(detectors: Sequence[Performance], data: Data) -> Iterator[Finding]:
         name, kind = min(first.kinds.items(), key=lambda item: item[1].people)
         needed = [str(round(1 / APCER_LIMITS[point])) for point in first.too_small]
         text = (
-            f"The set is too small for {_listed([NAMES[point] for point in first.too_small])}, and so for "
-            f"AVRank: that takes at least {_listed(needed)} independent attacks of each kind, and {name} has "
+            f"The set is too small for {listed([NAMES[point] for point in first.too_small])}, and so for "
+            f"AVRank: that takes at least {listed(needed)} independent attacks of each kind, and {name} has "
             f"{kind.people}."
         )
         yield Finding(level="caution", code="too-small", text=text)
@@ -88,6 +69,20 @@ def _of_data(detectors: Sequence[Performance], data: Data) -> Iterator[Finding]:
             "people are treated, and gaps between groups are not tested."
         )
         yield Finding(level="note", code="illustrated", text=text)
+
+
+def _of_gates(gates: Sequence[Gate], data: Data) -> Iterator[Finding]:
+    for gate in gates:
+        if gate.images < data.images:
+            lacking = counted(data.images - gate.images, "image")
+            text = f"The baseline has no row for {lacking}, which the gate therefore leaves out."
+            yield Finding(level="caution", code="baseline-incomplete", text=text, detector=gate.detector)
+    if gates and (few := [name for name, images in data.attacks.items() if images < FEWEST_FLIPS]):
+        text = (
+            f"The gate cannot see a fall in {listed(few)} alone: that takes at least {FEWEST_FLIPS} attacks "
+            "of a kind, and 30 or more are better."
+        )
+        yield Finding(level="caution", code="gate-too-small", text=text)
 
 
 def _of_fitness(one: Performance, data: Data) -> Iterator[Finding]:
@@ -153,7 +148,7 @@ def _of_scores(one: Performance) -> Iterator[Finding]:
         shares = {"bona fides": one.bpnrr, "attacks": one.apnrr}
         lacking = [f"{percent(rate)} of the {name}" for name, rate in shares.items() if rate]
         text = (
-            f"{one.name} gave no score for {_listed(lacking)} ({causes_of(one)}). The standard's figures "
+            f"{one.name} gave no score for {listed(lacking)} ({causes_of(one)}). The standard's figures "
             "leave these images out. Rankings, limits and slices count each as a rejection, as in use."
         )
         yield Finding(level="caution", code="non-responses", text=text)
@@ -164,6 +159,12 @@ def _of_scores(one: Performance) -> Iterator[Finding]:
         text = (
             f"{one.name} came with no threshold, so it is judged where its error rates are most nearly equal "
             f"on these very images ({one.threshold:.4g}). That flatters APCER, BPCER, accuracy and F1."
+        )
+        yield Finding(level="caution", code="no-threshold", text=text)
+    if one.threshold_source == "baseline":
+        text = (
+            f"{one.name} came with no threshold, so it is judged at its baseline's ({one.threshold:.4g}). "
+            "If its scale has changed, give each file a column `threshold`."
         )
         yield Finding(level="caution", code="no-threshold", text=text)
     if one.verdict_only:
@@ -179,5 +180,5 @@ def _of_gaps(one: Performance) -> Iterator[Finding]:
         yield Finding(level="caution", code="gap", text=f"{one.name}: {gap.text}")
 
 
-def _listed(words: Sequence[str]) -> str:
+def listed(words: Sequence[str]) -> str:
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"

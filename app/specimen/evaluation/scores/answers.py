@@ -62,12 +62,15 @@ class Answers:
     own_threshold: float | None
     verdict_only: bool
     meta: Meta | None
+    rows: Array
+    """Each image's row in the file, as an editor numbers it; 0 where the file has none."""
 
     def take(self, rows: Array) -> "Answers":
         """The row -1 is one that the file lacks."""
         codes = np.append(self.statuses.codes, len(self.statuses.values))[rows]
         statuses = Column([*self.statuses.values, "missing"], codes)
-        return replace(self, scores=np.append(self.scores, np.nan)[rows], statuses=statuses)
+        scores, numbers = np.append(self.scores, np.nan)[rows], np.append(self.rows, 0)[rows]
+        return replace(self, scores=scores, statuses=statuses, rows=numbers)
 
     def inward(self, own: float) -> float:
         """A score equal to the threshold stays on the side that the file calls higher."""
@@ -145,6 +148,7 @@ def _answers(sheet: Sheet, name: str, higher_means: Direction | None, meta: Meta
         None,
         meta.verdict_only if meta else bool(len(given) and np.isin(given, (0, 1)).all()),
         meta,
+        sheet.numbers,
     )
     own = None if worded else _own_threshold(sheet)
     if meta and meta.higher_means is None and ((given < 0) | (given > 1)).any():

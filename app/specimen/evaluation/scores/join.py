@@ -31,13 +31,16 @@ def join(files: Sequence[tuple[Sheet, Answers]], key: Truth | None) -> tuple[Tru
             f"{files[0][0].name} has no column label; add one (bona_fide or attack), "
             "or give --key with the batch or its table of labels"
         )
-    joined = [answers if sheet is own else answers.take(_rows(sheet, key)) for sheet, answers in files]
-    uses, seen = Counter(answers.name for answers in joined), Counter[str]()
-    for place, answers in enumerate(joined):
-        if uses[answers.name] > 1:
-            seen[answers.name] += 1
-            joined[place] = replace(answers, name=f"{answers.name} ({seen[answers.name]})")
-    return key, joined
+    return key, [answers if sheet is own else answers.take(_rows(sheet, key)) for sheet, answers in files]
+
+
+def named_apart(answers: Sequence[Answers]) -> list[Answers]:
+    """Detectors of one name are numbered."""
+    uses, seen, named = Counter(one.name for one in answers), Counter[str](), []
+    for one in answers:
+        seen[one.name] += 1
+        named.append(replace(one, name=f"{one.name} ({seen[one.name]})") if uses[one.name] > 1 else one)
+    return named
 
 
 def _rows(sheet: Sheet, key: Truth) -> Array:

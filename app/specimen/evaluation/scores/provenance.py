@@ -1,7 +1,7 @@
 """Where the scored images came from, and the images themselves if they are at hand."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
@@ -14,8 +14,10 @@ from specimen.core.errors import InputError
 from specimen.datasets import Dataset, Item, read_dataset
 from specimen.evaluation.results import TrainedOn
 from specimen.evaluation.scores.answers import Answers
+from specimen.evaluation.scores.columns import Column
 from specimen.evaluation.scores.truth import Truth
 
+_MOST_VARIED = 12
 _ILLUSTRATED = re.compile(r"[fmx]-\d+-[a-z-]+-[0-9a-f]{10}")
 
 
@@ -29,6 +31,14 @@ def trained_on(answers: Answers, split: str | None) -> TrainedOn | None:
         return None
     people = meta.trained_on_people
     return TrainedOn(images=reported(meta.trained_on), people=None if people is None else reported(people))
+
+
+def _applied(scopes: Mapping[str, Mapping[str, Any]], key: str) -> str:
+    """As in a request, `file.quality` stands for `file.mobile.quality` and its like."""
+    scope, _, name = key.rpartition(".")
+    own = (values for other, values in scopes.items() if scope in (other, other.partition(".")[0]))
+    value = next((values[name] for values in own if name in values), None)
+    return "" if value is None or isinstance(value, list | dict) else str(value)
 
 
 class Provenance:
@@ -82,6 +92,41 @@ class Provenance:
             return not self.manifest["realistic_portraits"]
         portraits = self._truth.columns.get("portrait")
         return bool(portraits and _ILLUSTRATED.fullmatch(portraits.values[0]))
+
+    @property
+    def private(self) -> bool:
+        """Outside data, even if it has moved since it was scored. Its file names may be people's names."""
+        generated = {"template", "portrait", "pair"} <= self._truth.columns.keys()
+        return self.source == "outside" or (self.source == "unknown" and bool(self._metas) and not generated)
+
+    @cached_property
+    def grids(self) -> dict[str, list[float]]:
+        """The numbers that a batch was matched or balanced on."""
+        request = (self.manifest or {}).get("request", {})
+        levels = request.get("matched", {}) | request.get("balance", {})
+        return {n: sorted(v) for n, v in levels.items() if all(isinstance(one, int | float) for one in v)}
+
+    @property
+    def varied(self) -> list[str]:
+        """The parameters that a batch's request gave several values."""
+        request = (self.manifest or {}).get("request", {})
+        drawn = (name for name, choice in request.get("parameters", {}).items() if isinstance(choice, dict))
+        names = (*request.get("matched", ()), *request.get("balance", ()), *drawn)
+        return [name for name in names if "." in name and name != "attack.strength"][:_MOST_VARIED]
+
+    def parameters(self, names: Sequence[str]) -> dict[str, Column]:
+        """Those of these that a batch's annotations have. A cell is empty where one did not apply."""
+        cells: dict[str, list[str]] = {name: [] for name in names if "." in name}
+        for item in self.items if cells and self.items and self.manifest else ():
+            scopes = item.notes().parameters
+            for name, texts in cells.items():
+                texts.append(_applied(scopes, name))
+        return {name: Column.of(texts) for name, texts in cells.items() if any(texts)}
+
+    def parameter_names(self) -> list[str]:
+        one_of_each = {item.attack: item for item in self.items} if self.items and self.manifest else {}
+        scopes = (scope for item in one_of_each.values() for scope in item.notes().parameters.items())
+        return list(dict.fromkeys(f"{scope}.{name}" for scope, values in scopes for name in values))
 
     def facts(self) -> dict[str, str]:
         """What lets a reader make the batch again."""

@@ -12,8 +12,16 @@ from specimen.evaluation.scores.truth import Truth
 from specimen.evaluation.statistics.metrics import choose_threshold
 
 
+def baseline_threshold(baseline: Answers, truth: Truth, reported: Array, options: Options) -> float:
+    scored, attack = ~np.isnan(baseline.scores[reported]), truth.attack[reported]
+    threshold = threshold_of(baseline, truth, reported, options)[0]
+    if threshold is None or set(np.unique(attack[scored])) != set(np.unique(attack)):
+        raise InputError(f"the baseline {baseline.name} has no score for a whole class; score it again")
+    return threshold
+
+
 def threshold_of(
-    answers: Answers, truth: Truth, reported: Array, options: Options
+    answers: Answers, truth: Truth, reported: Array, options: Options, baseline: Answers | None = None
 ) -> tuple[float | None, ThresholdSource | None]:
     """In the direction of `answers.scores`. None where the detector answered too little to choose one."""
     if isinstance(options.threshold, float):
@@ -29,6 +37,9 @@ def threshold_of(
         return answers.own_threshold, "own"
     if answers.verdict_only:
         return answers.inward(0.5), "verdicts"
+    if baseline and not baseline.verdict_only and baseline.higher_means == answers.higher_means:
+        # A threshold chosen anew would move to hide the very fall that the gate looks for.
+        return baseline_threshold(baseline, truth, reported, options), "baseline"
     if len(np.unique(truth.attack[reported])) < 2 and not np.isnan(answers.scores[reported]).all():
         raise InputError(
             f"{answers.name} comes with no threshold, and none can be chosen on one class; give --threshold"

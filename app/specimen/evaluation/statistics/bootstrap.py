@@ -13,7 +13,14 @@ import numpy as np
 from specimen.core.geometry import Array
 from specimen.core.randomness import stream
 from specimen.evaluation.results import Interval, Rate
-from specimen.evaluation.statistics.metrics import APCER_LIMITS, Curve, Ladder, accepted, rejected
+from specimen.evaluation.statistics.metrics import (
+    APCER_LIMITS,
+    BPCER_LIMIT,
+    Curve,
+    Ladder,
+    accepted,
+    rejected,
+)
 
 CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2
@@ -84,6 +91,20 @@ class Resampler:
         hits, total = counts[:, 1::2], counts[:, ::2] + counts[:, 1::2] + extra
         return Draws((hits / total).T, ((hits + extra) / total).T)
 
+    def rest(self, chosen: Array, marked: Array, parts: Array) -> Draws:
+        """For each part, the share of all the other parts' images that are marked."""
+        counts = self._tally(chosen, 2 * parts + marked[chosen], 2 * (int(parts.max()) + 1))
+        hits, images = counts[:, 1::2], counts[:, ::2] + counts[:, 1::2]
+        hits, images = (one.sum(axis=1, keepdims=True) - one for one in (hits, images))
+        extra = self._imaginary[1] * self._images_each(chosen)
+        return Draws((hits / (images + extra)).T, ((hits + extra) / (images + extra)).T)
+
+    def each(self, chosen: Array, marked: Array, parts: Array) -> list[Rate]:
+        """The share in each part. Every part, from 0 up, has an image."""
+        draws, images = self.rates(chosen, marked, parts), np.bincount(parts).tolist()
+        counts = np.bincount(parts[marked[chosen]], minlength=len(images)).tolist()
+        return [draws.row(part).rate(*pair) for part, pair in enumerate(zip(counts, images, strict=True))]
+
     def share(self, chosen: Array, marked: Array) -> Rate:
         return self.rates(chosen, marked).rate(int(marked[chosen].sum()), len(chosen))
 
@@ -140,7 +161,8 @@ def _edges(exact: Curve, levels: int) -> Array:
     """The levels at which bins begin: finest where the measures are read. The last bin is non-responses."""
     if levels <= _MOST_LEVELS:
         return np.arange(levels + 1)
-    anchors = np.array([exact.crossing(), *map(exact.last_within, APCER_LIMITS.values())]) - 1
+    within = [exact.first_within(BPCER_LIMIT), *map(exact.last_within, APCER_LIMITS.values())]
+    anchors = np.array([exact.crossing(), *within]) - 1
     steps = np.unique(np.rint(_BIN_GROWTH ** np.arange(np.log(levels) / np.log(_BIN_GROWTH))))
     near = anchors[:, None] + np.concatenate([-steps, [0], steps])
     return np.unique(np.append(near, np.linspace(0, levels, 65)).clip(0, levels).astype(int))

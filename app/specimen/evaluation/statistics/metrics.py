@@ -15,12 +15,13 @@ from specimen.core.geometry import Array
 
 APCER_LIMITS = {"bpcer10": 0.10, "bpcer20": 0.05, "bpcer100": 0.01}
 AV_RANK_WEIGHTS = {"bpcer10": 0.2, "bpcer20": 0.3, "bpcer100": 0.5}
+BPCER_LIMIT = 0.01
 _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Measures:
-    """What needs no threshold. All but `auc` and `pooled_eer` rest on the worst attack kind's APCER."""
+    """What needs no threshold. All but `auc`, `audet` and `pooled_eer` are of the worst attack kind."""
 
     eer: float
     auc: float
@@ -29,6 +30,8 @@ class Measures:
     bpcer100: float
     av_rank: float
     pooled_eer: float
+    apcer_at_bpcer1: float
+    audet: float
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ class Curve:
         """The last place whose APCER is at most the limit."""
         return (self.apcer <= limit + _ROUNDING).sum(axis=-1) - 1
 
+    def first_within(self, limit: float) -> Array:
+        """The first place whose BPCER is at most the limit."""
+        return (self.bpcer <= limit + _ROUNDING).argmax(axis=-1)
+
     def eer(self) -> Array:
         """Where the straight line between two neighbouring thresholds has equal rates."""
         after = self.crossing()
@@ -69,7 +76,11 @@ class Curve:
 
     def errors(self) -> dict[str, Array]:
         """The measures whose value on the worst APCER is their highest over the kinds."""
-        return {"eer": self.eer(), **{name: self.bpcer_within(at) for name, at in APCER_LIMITS.items()}}
+        return {
+            "eer": self.eer(),
+            "apcer_at_bpcer1": _at(self.apcer, self.first_within(BPCER_LIMIT)),
+            **{name: self.bpcer_within(at) for name, at in APCER_LIMITS.items()},
+        }
 
 
 @dataclass(frozen=True)
@@ -140,6 +151,7 @@ def worst_of(each: list[dict[str, Array]], pooled: Curve) -> Measures:
         **{name: float(value) for name, value in worst.items()},
         av_rank=float(av_rank(worst)),
         auc=float(pooled.auc()),
+        audet=1 - float(pooled.auc()),
         pooled_eer=float(pooled.eer()),
     )
 

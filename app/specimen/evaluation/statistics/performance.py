@@ -25,7 +25,6 @@ from specimen.evaluation.scores.truth import Truth
 from specimen.evaluation.statistics import metrics
 from specimen.evaluation.statistics.bootstrap import Draws, Resampler
 from specimen.evaluation.statistics.metrics import APCER_LIMITS, AV_RANK_WEIGHTS, Curve, Ladder
-from specimen.evaluation.statistics.slices import Slicing, slices_of
 
 _BINS = 40
 _DET_RATES = ndtr(np.linspace(-4.4, 4.4, 89))
@@ -63,7 +62,6 @@ def judge(
     threshold: float | None,
     source: ThresholdSource | None,
     truth: Truth,
-    slicing: Slicing,
     resampler: Resampler,
 ) -> Judged:
     """Without a threshold there are only the rates of non-response."""
@@ -109,7 +107,7 @@ def judge(
         ),
         det=standard.det,
         histogram=_histogram(answers.as_given[~silent], attack[~silent]),
-        slices=Slices() if threshold is None else slices_of(slicing, wrong, attack, resampler),
+        slices=Slices(),
     )
     return Judged(answers, threshold, wrong, performance, deployed.draws)
 
@@ -171,6 +169,7 @@ def _add_curves(
     found.draws |= {name: Draws.highest([one[name] for one in drawn]) for name in drawn[0]}
     found.draws["av_rank"] = _av_rank(found.draws)
     found.draws |= {"auc": together.auc(), "pooled_eer": together.errors()["eer"]}
+    found.draws["audet"] = found.draws["auc"].complement()
     found.det = _thinned(Curve.through(worst, bpcer))
 
 

@@ -7,6 +7,7 @@ from scipy.special import gammaln, softmax
 from specimen.core.geometry import Array
 
 LEVEL = 0.05
+_SIGN_FLIPS, _FLIPS_AT_ONCE = 20_000, 2000
 
 
 def p_higher(wrong: int, right: int, others_wrong: int, others_right: int) -> float:
@@ -32,6 +33,27 @@ def p_each_higher(marked: Array, parts: Array, people: Array) -> Array:
     cells = np.array([counts, images - counts])
     tables = np.rint(np.vstack([cells, cells.sum(axis=1, keepdims=True) - cells]) / effect).astype(int)
     return np.array([p_higher(*table) for table in tables.T.tolist()])
+
+
+def p_each_worse(changes: Array, rng: np.random.Generator) -> Array:
+    """For each column, that its changes lean to the worse; corrected for all the columns.
+
+    A row is one person's net number of images that got worse. If two versions differ by noise alone, each
+    person's change could as well have had the other sign. So signs are flipped at random, and each column is
+    set against the most extreme column of each flip (Westfall and Young's step-down test). Unlike Holm's
+    correction this charges nothing for columns in which little changed, or which repeat each other.
+    """
+    spread = np.sqrt((changes**2).sum(axis=0))
+    moved = np.flatnonzero(spread)
+    moved = moved[np.argsort(changes[:, moved].sum(axis=0) / spread[moved])]
+    scaled = (changes[:, moved] / spread[moved]).astype(np.float32)
+    seen, beaten = scaled.sum(axis=0) - 1e-3, np.ones(len(moved))
+    for _ in range(_SIGN_FLIPS // _FLIPS_AT_ONCE):
+        signs = 2 * rng.integers(0, 2, (_FLIPS_AT_ONCE, len(changes)), np.int8).astype(np.float32) - 1
+        beaten += (np.maximum.accumulate(signs @ scaled, axis=1) >= seen).sum(axis=0)
+    p = np.ones(changes.shape[1])
+    p[moved] = np.maximum.accumulate(beaten[::-1])[::-1] / (_SIGN_FLIPS + 1)
+    return p
 
 
 def holm(p: Array) -> Array:

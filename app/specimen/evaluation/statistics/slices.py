@@ -1,7 +1,7 @@
 """Error rates for each value of a column, and the gaps between them that chance does not explain."""
 
 import math
-from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -12,8 +12,9 @@ from specimen.core.errors import InputError, hint
 from specimen.core.geometry import Array
 from specimen.core.pages import percent
 from specimen.core.tables import column_name
-from specimen.evaluation.results import Gap, Level, Rate, Slices
+from specimen.evaluation.results import Fairness, Gap, Level, Rate, Slices
 from specimen.evaluation.scores.columns import Column
+from specimen.evaluation.scores.provenance import Provenance
 from specimen.evaluation.scores.truth import Truth
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.significance import LEVEL, holm, p_each_higher
@@ -25,42 +26,62 @@ _DRAWN_AND_PRINTED = ("sex", "age", "age_band", "eye_colour")
 _AGES = {"under 18": 0, "18–29": 18, "30–44": 30, "45–59": 45, "60 and over": 60}
 _FEW, _MOST = 12, 200
 _FEWEST_PEOPLE = 5
-_BANDS = 4
+_BANDS, _BANDS_OF_A_PARAMETER = 4, 6
 _Metric = Literal["bpcer", "apcer"]
 
 
 @dataclass(frozen=True)
 class Slicing:
     columns: dict[str, Column]
+    """With their values in order, and numbers in bands."""
+    numbers: dict[str, Array]
+    """For the columns that measure something, each image's own value."""
     illustrated: bool
     """Drawn portraits support no claim about faces, so what only the face shows is not tested."""
 
 
-def slice_columns(truth: Truth, asked: list[str] | None, people: Array) -> dict[str, Column]:
-    """Each column with its values in order, and numbers in bands.
-
-    Unasked, a column of the user's own is taken only if each value is shared by several people: a report is
-    handed on, and must not list names or birth dates.
-    """
+def slicing_of(
+    truth: Truth, asked: list[str] | None, limited: Sequence[str], people: Array, origin: Provenance
+) -> Slicing:
+    """The columns that were asked for, or else the usual ones; and those that a limit names."""
     known = truth.columns | {"attack": truth.kinds}
-    if asked is not None:
-        names = [name if name in known else column_name(name) for name in asked]
-        if unknown := next((name for name in names if name not in known), None):
-            raise InputError(f"there is no column '{unknown[:80]}' to slice by; {hint(unknown, known)}")
-        return {name: _levels(name, known[name]) for name in names}
-    names = [name for name in USUAL if name in known]
+    named = [name if name in known else column_name(name) for name in (*(asked or ()), *limited)]
+    unasked = [*_usual(truth, people), *origin.varied] if asked is None else []
+    known |= origin.parameters([name for name in (*unasked, *named) if name not in known])
+    if unknown := next((name for name in named if name not in known), None):
+        if "." in unknown and not origin.manifest:
+            raise InputError(f"'{unknown[:80]}' is read from a batch's annotations; give the batch as --key")
+        others = hint(unknown, [*known, *origin.parameter_names()])
+        raise InputError(f"there is no column or parameter '{unknown[:80]}' to slice by; {others}")
+    found = {n: levels_of(n, known[n], origin.grids.get(n)) for n in (*unasked, *named) if n in known}
+    columns = {name: c for name, c in found.items() if name in named or len(set(c.values) - {""}) > 1}
+    numbers = {name: _numbers(known[name]) for name in columns if name != "age"}
+    return Slicing(columns, {name: n for name, n in numbers.items() if n is not None}, origin.illustrated)
+
+
+def _usual(truth: Truth, people: Array) -> list[str]:
+    """A column of the user's own is taken only if each value is shared by several people.
+
+    A report is handed on, and must not list names or birth dates.
+    """
+    names = [name for name in USUAL if name in truth.columns]
     for name, column in truth.columns.items():
         if name not in (*USUAL, *_TECHNICAL) and 1 < len(column.values) <= _FEW:
             holders = np.bincount(np.unique(people * _FEW + column.codes) % _FEW)
             if holders.min() >= _FEWEST_PEOPLE and not any(map(_is_path, column.values)):
                 names.append(name)
-    found = {name: _levels(name, known[name]) for name in names}
-    return {name: column for name, column in found.items() if len(set(column.values) - {""}) > 1}
+    return names
 
 
-def slices_of(slicing: Slicing, wrong: Array, attack: Array, resampler: Resampler) -> Slices:
+def slices_of(
+    slicing: Slicing, wrong: Array, attack: Array, resampler: Resampler, fairness: Fairness | None
+) -> Slices:
+    """Where `fairness` has judged a column's rejections, its verdict stands."""
     tables: dict[str, list[Level]] = {}
     tested: list[Gap] = []
+    judged = (
+        {one.columns[0]: one for one in fairness.attributes} if fairness and not slicing.illustrated else {}
+    )
     classes: dict[_Metric, Array] = {"bpcer": ~attack, "apcer": attack}
     for name, column in slicing.columns.items():
         filled, rates = column.where(bool), dict[tuple[str, str], Rate]()
@@ -68,16 +89,14 @@ def slices_of(slicing: Slicing, wrong: Array, attack: Array, resampler: Resample
             if not len(rows := np.flatnonzero(members & filled)):
                 continue
             part, marked = column.take(rows), wrong[rows]
-            draws = resampler.rates(rows, wrong, part.codes)
-            images, counts = np.bincount(part.codes), np.bincount(part.codes[marked], None, len(part.values))
-            for place, value in enumerate(part.values):
-                rates[metric, value] = draws.row(place).rate(int(counts[place]), int(images[place]))
-            if len(part.values) > 1 and not (slicing.illustrated and name in _DRAWN_ONLY):
-                chances = p_each_higher(marked, part.codes, resampler.people[rows])
-                others = (counts.sum() - counts) / (images.sum() - images)
+            each = resampler.each(rows, wrong, part.codes)
+            rates |= {(metric, value): rate for value, rate in zip(part.values, each, strict=True)}
+            settled = (metric == "bpcer" and name in judged) or (slicing.illustrated and name in _DRAWN_ONLY)
+            if len(each) > 1 and not settled:
+                chances, errors = p_each_higher(marked, part.codes, resampler.people[rows]), int(marked.sum())
                 tested += (
-                    _gap(name, value, metric, rates[metric, value], other, p)
-                    for value, other, p in zip(part.values, others, chances, strict=True)
+                    _gap(name, value, metric, own, (errors - own.count) / (len(rows) - own.images), p)
+                    for value, own, p in zip(part.values, each, chances, strict=True)
                 )
         tables[name] = [
             Level(value=value, bpcer=rates.get(("bpcer", value)), apcer=rates.get(("apcer", value)))
@@ -87,7 +106,11 @@ def slices_of(slicing: Slicing, wrong: Array, attack: Array, resampler: Resample
         gap.p = corrected
         if slicing.illustrated and gap.column in _DRAWN_AND_PRINTED:
             gap.text += " The portraits are illustrations, so this is no finding about faces."
-    gaps = sorted((gap for gap in tested if gap.p < LEVEL), key=lambda gap: gap.others - gap.rate)
+    gaps = [gap for gap in tested if gap.p < LEVEL]
+    for name in judged.keys() & tables.keys():
+        unfair = (group for group in judged[name].groups if group.verdict == "gap")
+        gaps += (_gap(name, one.value, "bpcer", one.rejected, one.others.rate, one.p) for one in unfair)
+    gaps.sort(key=lambda gap: (gap.others - gap.rate, gap.column))
     return Slices(columns=tables, comparisons=len(tested), gaps=gaps)
 
 
@@ -100,29 +123,43 @@ def _gap(column: str, value: str, metric: _Metric, own: Rate, others: float, p: 
     return Gap(column=column, value=value, metric=metric, rate=own.rate, others=others, p=p, text=text)
 
 
-def _levels(name: str, column: Column) -> Column:
-    numbers = {text: _number(text) for text in column.values if text}
-    if not numbers or any(map(math.isnan, numbers.values())):
+def levels_of(name: str, column: Column, grid: Sequence[float] | None = None) -> Column:
+    """With its values in order, and numbers in bands. `grid` holds the values that a batch was asked for."""
+    if (each := _numbers(column)) is None:
         column = column.without_case()
         common = np.argsort(-np.bincount(column.codes), kind="stable")[:_MOST]
         kept = {"", *(column.values[code] for code in common)}
         return _ordered(column.mapped(lambda text: text if text in kept else "(others)"), sorted(kept))
+    distinct = np.unique(each[~np.isnan(each)])
     if name == "age":
         labels, cuts = list(_AGES), [float(age) for age in _AGES.values()][1:]
-    elif len(distinct := sorted(set(numbers.values()))) <= _FEW:
-        labels, cuts = [f"{number:.12g}" for number in distinct], distinct[1:]
+    elif len(distinct) <= _FEW or len(distinct) <= min(2 * _FEW, len(each) // 10):
+        labels, cuts = [f"{number:.12g}" for number in distinct], distinct[1:].tolist()
+    elif grid:  # a value that was held back for the legend's sake goes to the level nearest to it
+        labels, cuts = [f"{number:.12g}" for number in grid], [(a + b) / 2 for a, b in pairwise(grid)]
     else:
-        each = np.array([numbers.get(text, np.nan) for text in column.values])[column.codes]
-        quantiles = np.nanquantile(each, np.arange(1, _BANDS) / _BANDS)
+        bands = _BANDS_OF_A_PARAMETER if "." in name else _BANDS
+        quantiles = np.nanquantile(each[each > distinct[0]], np.arange(1, bands) / bands)
         cuts = sorted({float(f"{cut:.4g}") for cut in quantiles})
         between = (f"{low:g} to under {high:g}" for low, high in pairwise(cuts))
         labels = [f"under {cuts[0]:g}", *between, f"{cuts[-1]:g} and over"]
-    return _ordered(column.mapped(lambda text: text and labels[bisect_right(cuts, numbers[text])]), labels)
+    codes = np.where(np.isnan(each), len(labels), np.searchsorted(cuts, each, "right"))
+    return Column([*labels, ""], codes).take(np.arange(len(codes)))
 
 
 def _ordered(column: Column, order: list[str]) -> Column:
     values = sorted(column.values, key=lambda text: order.index(text) if text in order else len(order))
     return Column(values, np.array([*map(values.index, column.values)])[column.codes])
+
+
+def _numbers(column: Column) -> Array | None:
+    """NaN for an empty cell; None unless all the others are numbers."""
+    numbers = []
+    for text in column.values:
+        numbers.append(_number(text))
+        if text and math.isnan(numbers[-1]):
+            return None
+    return np.array(numbers)[column.codes] if any(column.values) else None
 
 
 def _number(text: str) -> float:
