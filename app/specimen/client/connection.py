@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import httpx
+import tenacity
 
 from specimen.core.errors import InputError, Problem, SpecimenError
 from specimen.core.network import http_client
@@ -21,6 +22,14 @@ class ServiceError(SpecimenError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+def _may_pass(error: BaseException) -> bool:
+    return (
+        error.status in _PASSING
+        if isinstance(error, ServiceError)
+        else isinstance(error, httpx.TransportError)
+    )
 
 
 class Connection:
@@ -45,21 +54,21 @@ class Connection:
 
     def patiently(self, attempt: Callable[[], T], advanced: Callable[[], object] = lambda: None) -> T:
         """Patience starts anew whenever `advanced` changes. A server that has never answered gets none."""
-        pause, deadline, mark = 0.1, 0.0, object()
-        while True:
-            try:
-                return attempt()
-            except httpx.TransportError as error:
-                fault = ServiceError(f"cannot reach {self.http.base_url.netloc.decode()}: {error}")
-            except ServiceError as error:
-                if error.status not in _PASSING:
-                    raise
-                fault = error
+        mark, deadline = object(), 0.0
+
+        def is_spent(_: tenacity.RetryCallState) -> bool:
+            nonlocal mark, deadline
             if mark != (mark := advanced()):
-                pause, deadline = 0.1, time.monotonic() + self._patience
-            if not self._reached or time.monotonic() >= deadline:
-                raise fault
-            time.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
+                deadline = time.monotonic() + self._patience
+            return not self._reached or time.monotonic() >= deadline
+
+        pause = tenacity.wait_exponential(0.2, _LONGEST_PAUSE)
+        try:
+            return tenacity.Retrying(
+                retry=tenacity.retry_if_exception(_may_pass), stop=is_spent, wait=pause, reraise=True
+            )(attempt)
+        except httpx.TransportError as error:
+            raise ServiceError(f"cannot reach {self.http.base_url.netloc.decode()}: {error}") from None
 
     def checked(self, answer: httpx.Response) -> httpx.Response:
         self._reached = True

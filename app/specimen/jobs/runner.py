@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
+import tenacity
 
 from specimen.core.cancellation import cancellable
 from specimen.core.errors import SpecimenError
@@ -32,17 +33,22 @@ class Runner:
     def advance(self, id: str, attempt: int, shard: int) -> None:
         """Waits for the store a while, and for the database without end: a failure needs it too."""
         context.set({"job": id, "shard": shard})
-        wait, give_up = 0.25, float("inf")
-        while True:
-            try:
-                self._try(id, attempt, shard, patient=time.monotonic() < give_up)
-                return
-            except StoreError as error:
+        give_up = float("inf")
+
+        def waiting(state: tenacity.RetryCallState) -> None:
+            nonlocal give_up
+            error = state.outcome.exception() if state.outcome else None
+            if isinstance(error, StoreError):
                 give_up = min(give_up, time.monotonic() + self.store.settings.store_patience)
                 log.warning("waiting for the store", extra=about(cause=str(error.__cause__)))
-            except OUTAGES as error:
+            else:
                 log.warning("waiting for the database", extra=about(cause=str(getattr(error, "orig", ""))))
-            time.sleep(wait := min(2 * wait, _LONGEST_WAIT))
+
+        tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type((StoreError, *OUTAGES)),
+            wait=tenacity.wait_exponential(0.5, _LONGEST_WAIT),
+            before_sleep=waiting,
+        )(lambda: self._try(id, attempt, shard, patient=time.monotonic() < give_up))
 
     def fail(self, job: Job, error: Exception) -> None:
         if isinstance(error, SpecimenError):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+import tenacity
 from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -23,6 +24,11 @@ CLUSTER_EXTRA = "install Specimen with the extra `cluster`"
 _POSTGRESQL = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 
 
+def _is_stale(error: BaseException) -> bool:
+    """The connection was from before a restart of the database."""
+    return isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated
+
+
 class Database:
     def __init__(self, settings: ServiceSettings) -> None:
         self._home = settings.home
@@ -34,14 +40,11 @@ class Database:
         # Reads are most of the traffic, and take one round trip on this engine where the other takes four.
         self._reader = self._connect(pool_size=8, isolation_level="AUTOCOMMIT")
 
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(_is_stale), stop=tenacity.stop_after_attempt(2), reraise=True
+    )
     def read(self, query: Any, values: Mapping[str, Any] | None = None) -> Sequence[Any]:
-        try:
-            with self._reader.connect() as connection:
-                return connection.execute(query, values).all()
-        except sa.exc.DBAPIError as error:
-            if not error.connection_invalidated:
-                raise
-        with self._reader.connect() as connection:  # that connection was from before a restart
+        with self._reader.connect() as connection:
             return connection.execute(query, values).all()
 
     def run(self, statement: Any) -> int:

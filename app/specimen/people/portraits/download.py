@@ -1,11 +1,11 @@
 """Downloads Faker's generated portraits (CC0) from their publisher."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import httpx
+import tenacity
 
 from specimen.core.additions import Added
 from specimen.core.errors import InputError, SpecimenError
@@ -62,28 +62,35 @@ def _fetch_face(client: httpx.Client, base: str, folder: Path, face: tuple[str, 
 
 
 def _download(client: httpx.Client, url: str, limit: int) -> bytes:
-    for attempt in range(_TRIES):
-        time.sleep(0.2 * attempt)
-        try:
-            with client.stream("GET", url) as response:
-                if response.is_success:
-                    return _body(response, url, limit)
-                reason = f"answered {response.status_code}"
-                if not response.is_server_error and response.status_code != 429:
-                    break
-        except httpx.InvalidURL as error:
-            raise InputError(f"'{url[:200]}' is not a URL: {error}") from error
-        except httpx.HTTPError as error:
-            reason = f"could not be fetched ({str(error) or type(error).__name__})"
-    raise _failure(url, reason)
+    try:
+        return _get(client, url, limit)
+    except httpx.InvalidURL as error:
+        raise InputError(f"'{url[:200]}' is not a URL: {error}") from error
+    except httpx.HTTPStatusError as error:
+        raise _failure(url, f"answered {error.response.status_code}") from None
+    except httpx.HTTPError as error:
+        raise _failure(url, f"could not be fetched ({str(error) or type(error).__name__})") from None
 
 
-def _body(response: httpx.Response, url: str, limit: int) -> bytes:
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, httpx.HTTPStatusError):
+        return error.response.is_server_error or error.response.status_code == 429
+    return isinstance(error, httpx.HTTPError)
+
+
+@tenacity.retry(
+    retry=tenacity.retry_if_exception(_may_pass),
+    stop=tenacity.stop_after_attempt(_TRIES),
+    wait=tenacity.wait_incrementing(0.2, 0.2),
+    reraise=True,
+)
+def _get(client: httpx.Client, url: str, limit: int) -> bytes:
     body = bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > limit:
-            raise _failure(url, f"is larger than {limit:,} bytes")
+    with client.stream("GET", url) as response:
+        for chunk in response.raise_for_status().iter_bytes():
+            body += chunk
+            if len(body) > limit:
+                raise _failure(url, f"is larger than {limit:,} bytes")
     return bytes(body)
 
 
