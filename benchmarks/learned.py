@@ -74,8 +74,8 @@ def gans(kinds: list[str], folder: Path, steps: int | None, sheets: Path | None)
 
 
 def diffusion(folder: Path, steps: int | None, sheets: Path | None, drawn: int = 16) -> None:
-    from specimen.generators import loop
     from specimen.generators.diffusion import DiffusionLearner, load_vae
+    from specimen.generators.learner import started, train
     from specimen.generators.settings import VAE, LearningSettings
     from specimen.generators.stored import working_size
 
@@ -92,7 +92,7 @@ def diffusion(folder: Path, steps: int | None, sheets: Path | None, drawn: int =
     wanted, start = features(cards[64:-drawn]), time.process_time()
     print(f"FID of {drawn} other generated cards: {fid(features(cards[-drawn:]), wanted):.0f}")
     paths = [partial(np.load, path) for path in sorted(folder.glob("*.npy"))]
-    learner = loop.seeded(lambda: DiffusionLearner(settings, paths, load_vae(VAE), lambda: None), 0)
+    learner = started(lambda: DiffusionLearner(settings, paths, load_vae(VAE), lambda: None), 0)
 
     def look(done: int) -> None:
         if done in (0, settings.steps // 10, settings.steps):
@@ -107,7 +107,7 @@ def diffusion(folder: Path, steps: int | None, sheets: Path | None, drawn: int =
                 (sheets / f"diffusion-{done}.png").write_bytes(encode_png(np.hstack(made[:6])))
 
     look(0)
-    loop.train(learner, settings, folder / "checkpoint.pt", look)
+    train(learner, settings, folder / "checkpoint.pt", look)
 
 
 def main() -> None:

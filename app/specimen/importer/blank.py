@@ -20,11 +20,12 @@ from specimen.importer.inpaint import inpaint, surrounding_colour
 from specimen.importer.median import evenly_lit, median_of
 from specimen.importer.portraits import covered
 from specimen.importer.samples import Card
-from specimen.importer.slots import Slot, is_crowded, line_height
+from specimen.importer.slots import Slot, enclosing, is_crowded, line_height
 from specimen.importer.unmarked import find_unmarked
 
 _READABLE = 0.6
 """The share of a letter's strokes that all samples must have in common for it to be told from its outline."""
+_LINES_A_STEP = 3
 _CORNER = 0.075
 _PRINT = 45
 
@@ -72,7 +73,8 @@ def build_side(cards: Sequence[Card], slots: Sequence[Slot]) -> Side:
     canvas = _Canvas(pixels, count == 0, count > 0)
     inked = [fixed[i] | (boxed[i] & _strokes(i, written, cards)) for i in range(len(cards))]
     for slot in written:
-        _between_strokes(canvas, slot, cards, inked, slot.whole.padded(margin + 8).intersection(card))
+        around = enclosing([slot.whole.padded(margin + 8), *(_cover(slot, i, margin) for i in slot.boxes)])
+        _between_strokes(canvas, slot, cards, inked, around.intersection(card))
     for slot in (slot for slot in slots if slot.kind == "portrait"):
         _around_head(canvas, slot.whole.padded(margin).intersection(card), lit, boxed, unmarked.noise)
     # Labels and emblems would smear into the holes beside them.
@@ -106,9 +108,16 @@ def _cover(slot: Slot, index: int, margin: int) -> Box:
     if index not in slot.boxes:
         return slot.whole.padded(margin)
     box = slot.boxes[index].union(slot.writings[index].reach).padded(margin)
-    step = 8  # so that the box does not give a name's exact length
-    left = box.x - box.x % (step // 2)
-    return Box(left, box.y, -((left - box.right) // step) * step, box.height)
+    # The edge of what is inpainted must not give the width of a name, by which a guess could be confirmed.
+    before = after = 4
+    if slot.worded:
+        starts, ends = (
+            np.ptp([(one.x, one.right) for one in slot.boxes.values()], axis=0) > slot.usual.height / 2
+        )
+        step = _LINES_A_STEP * slot.usual.height
+        before, after = step if starts else before, step if ends or not starts else after
+    left, right = box.x // before * before, -(-box.right // after) * after
+    return Box(left, box.y, right - left, box.height)
 
 
 def _labels(cards: Sequence[Card], slots: Sequence[Slot], unit: int) -> Array:

@@ -22,9 +22,10 @@ from specimen.template.spec import DATES, PERSON_ATTRIBUTES, Shape
 NAMES = ("surname", "given_names")
 ISSUER = {"name": "Utopia", "code": "UTO"}
 
-_CATEGORY = re.compile(
-    r"nation|citizen|country|state|type|code|class|categor|authority|issu|eye|hair|blood|marital"
-)
+_STATE = re.compile(r"nationalit|citizen|country|^nation$")
+_STATE_CODE = re.compile(r"code|state|issu|^nat")
+_KIND = re.compile(r"type|code|kind")
+_CATEGORY = re.compile(r"nation|state|type|code|class|categor|authority|issu|eye|hair|blood|marital")
 _PERSONAL = re.compile(r"name|birth|address|street|post|zip|number|personal|phone|mail|parent|father|mother")
 _FAKERS = {
     "address|residence": "street_address",
@@ -58,6 +59,7 @@ class Content:
 def describe_content(columns: Mapping[str, Column], zones: Mapping[str, Column]) -> Content:
     """`columns` has the text fields' values and `zones` the machine-readable zones', by field name."""
     content, dates = Content(), _dates(columns)
+    zone_texts = [text for column in zones.values() for text in column.values()]
     for name, column in columns.items():
         values = list(column.values())
         original = next(
@@ -69,7 +71,7 @@ def describe_content(columns: Mapping[str, Column], zones: Mapping[str, Column])
         elif original and original not in dates:
             content.fields[name] = {"value": f"{{{original}}}"} | content.fields[original]
         else:
-            content.fields[name] = {"kind": "text", **_text(name, values, content)}
+            content.fields[name] = {"kind": "text", **_text(name, values, zone_texts, content)}
             if values and all(value.isupper() for value in values):
                 content.fields[name]["case"] = "upper"
     if {"issue_date", "expiry_date"} <= dates.keys():
@@ -121,7 +123,7 @@ def _add(name: str, maker: Any, content: Content, *, identifying: bool = False) 
     return key
 
 
-def _text(name: str, values: Sequence[str], content: Content) -> dict[str, Any]:
+def _text(name: str, values: Sequence[str], zones: Sequence[str], content: Content) -> dict[str, Any]:
     if name in DATES:
         return {"kind": "date"}
     if name == "sex":
@@ -144,17 +146,30 @@ def _text(name: str, values: Sequence[str], content: Content) -> dict[str, Any]:
     if name == "birth_place":
         content.shapes |= {name: _shape(values)} if values else {}
         return {}
-    if crowded := _category(name, values):
+    if own := _issuers(name, values, zones):
+        key = _add(name, own, content)
+    elif crowded := _category(name, values):
         key = _add(name, crowded[0] if len(crowded) == 1 else {"choice": crowded}, content)
-    elif name == "nationality":
-        short = max(map(len, values), default=3) <= 3
-        key = _add(name, ISSUER["code" if short else "name"], content)
     elif faker := _faker(name, values):
         key = _add(name, {"faker": faker}, content)
         content.shapes |= {key: _shape(values)} if values else {}
     else:
         key = _add(name, pattern_of(values or ["AA0000000"]), content, identifying=True)
     return {} if key == name else {"value": f"{{{key}}}"}
+
+
+def _issuers(name: str, values: Sequence[str], zones: Sequence[str]) -> str | None:
+    """What a field prints if it names a state or repeats the zone's document code.
+
+    The state is always the invented one of the zone: random letters could spell a real state's code.
+    """
+    if values and set(values) <= {zone[:2].rstrip("<") for zone in zones} and _KIND.search(name):
+        return Counter(values).most_common(1)[0][0]
+    coded = bool(values) and all(re.fullmatch("[A-Z]{3}", value) for value in values)
+    in_zone = bool(values) and set(values) <= {zone[2:5].rstrip("<") for zone in zones}
+    if _STATE.search(name) or in_zone or (coded and _STATE_CODE.search(name)):
+        return ISSUER["code" if max(map(len, values), default=3) <= 3 else "name"]
+    return None
 
 
 def _person(name: str) -> str | None:

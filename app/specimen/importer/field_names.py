@@ -76,7 +76,7 @@ def kind_of(name: str, regions: Sequence[Region]) -> str:
 
 def field_names(annotated: Collection[str], taken: Collection[str]) -> dict[str, str]:
     """A field name for each annotated name: the shared one where the meaning is plain."""
-    meant = {name: _SHARED.get(bare(name)) for name in annotated}
+    meant = {name: _meaning(name) for name in annotated}
     for name in annotated:
         if bare(name) in ("name", "names"):
             others = set(meant.values())
@@ -93,6 +93,11 @@ def field_names(annotated: Collection[str], taken: Collection[str]) -> dict[str,
     for name in sorted(annotated, key=lambda name: meant[name] != name):
         names[name] = unused(meant[name] or _identifier(name), [*taken, *names.values()])
     return names
+
+
+def _meaning(name: str) -> str | None:
+    """A box around a value in two languages is named for both, as in `nationality/nationality_eng`."""
+    return next((_SHARED[key] for key in map(bare, (name, *name.split("/"))) if key in _SHARED), None)
 
 
 def unused(name: str, taken: Collection[str]) -> str:

@@ -28,6 +28,8 @@ class Slot:
     """For text that nobody marked, the annotated name whose value it shows."""
     light: bool = False
     """Whether its ink is lighter than the paper."""
+    worded: bool = False
+    """Whether it holds words, and too few different ones to hide any one's width."""
     writings: dict[int, Writing] = field(default_factory=dict, repr=False)
 
     @property
@@ -76,7 +78,8 @@ def with_writing(slot: Slot, cards: Sequence[Card]) -> Slot:
         index: writing_in(cards[index].pixels, box, height, light, runs_on=runs_on)
         for index, box in slot.boxes.items()
     }
-    return replace(slot, light=light, writings=writings)
+    words = any(re.search(r"[^\W\d]{3}", card.values.get(slot.source, "")) for card in cards)
+    return replace(slot, light=light, worded=words and runs_on and slot.kind == "text", writings=writings)
 
 
 def is_crowded(slot: Slot, cards: Sequence[Card]) -> bool:
@@ -99,14 +102,14 @@ def _portraits(faces: Sequence[Slot], card: Box) -> list[Slot]:
             continue  # a face within its photo
         if re.fullmatch(r"face(_?\d+)?", slot.source.lower()):
             slot = replace(
-                slot, boxes={index: _head(box).intersection(card) for index, box in slot.boxes.items()}
+                slot, boxes={index: head_around(box).intersection(card) for index, box in slot.boxes.items()}
             )
         ghost = bool(kept) and slot.usual.width < 0.9 * kept[0].usual.width
         kept.append(replace(slot, kind="ghost" if ghost else "portrait"))
     return kept
 
 
-def _head(face: Box) -> Box:
+def head_around(face: Box) -> Box:
     """Hair and neck around a face's box."""
     side, above, below = round(0.2 * face.width), round(0.27 * face.height), round(0.13 * face.height)
     return Box(face.x - side, face.y - above, face.width + 2 * side, face.height + above + below)

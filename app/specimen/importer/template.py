@@ -14,9 +14,11 @@ from specimen.core.images import encode_png
 from specimen.core.library import Library, check_name
 from specimen.core.progress import Progress
 from specimen.datasets import Dataset
-from specimen.importer.blank import Side, build_side
+from specimen.importer.blank import Side
 from specimen.importer.content import ISSUER, Column, Content, describe_content
+from specimen.importer.faces import faceless_side
 from specimen.importer.fields import name_slots, place_fields, printable
+from specimen.importer.holders import one_for_each_holder
 from specimen.importer.locales import likeliest_locale
 from specimen.importer.samples import Sample, card_format, choose_samples, line_up, pictured
 from specimen.importer.slots import Slot, annotated_slots
@@ -29,6 +31,10 @@ from specimen.template.spec import Side as SideName
 from specimen.template.template import Template
 
 _HEADER = "# Imported from samples. Boxes are x, y, width and height in pixels of the artwork.\n\n"
+_ONE_HOLDER = (
+    "these are not two documents of different people: the samples share their photo, or most of their names, "
+    "birth date and numbers. Add another person's document, so that no face or signature stays in the blank"
+)
 _LATER_STEPS = 12
 """The work on a side after its samples are read, counted in samples."""
 
@@ -62,13 +68,21 @@ def import_template(
     sides: dict[SideName, Side] = {}
     slots: dict[SideName, dict[str, Slot]] = {}
     for side, its in samples.items():
-        cards = line_up(its, card.size, remark, step)
-        sides[side] = build_side(cards, annotated_slots(its, cards))
+        lined_up = line_up(its, card.size, remark, step)
+        cards = one_for_each_holder(lined_up, annotated_slots(its, lined_up))
+        if len(cards) < 2:
+            if side == "front":
+                raise InputError(_ONE_HOLDER)
+            remark("the back is left out: it needs samples of at least 2 different documents")
+            continue
+        if repeats := len(lined_up) - len(cards):
+            remark(f"left out of the {side}, as they show a holder a second time: {repeats} of the samples")
+        sides[side] = faceless_side(cards, annotated_slots(its, cards), front=side == "front")
         slots[side] = name_slots(
             printable(sides[side].slots, cards, remark), [key for named in slots.values() for key in named]
         )
         for box in sides[side].unknown:
-            remark(f"erased {list(box)} on the {side}, where the samples differ; mark it if it is a field")
+            remark(f"erased {list(box)} on the {side}, as it may be personal; mark it if it is a field")
         for _ in range(_LATER_STEPS):
             step()
     content = describe_content(*(_columns(samples, slots, kind) for kind in ("text", "mrz")))
