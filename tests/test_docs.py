@@ -34,10 +34,15 @@ def test_a_guide_runs(guide, program, library, tmp_path):
     assert SHOWS[guide.stem] in done.stdout
 
 
-def test_the_first_python_example_runs(library, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    subprocess.run([sys.executable, "-c", blocks(ROOT / "docs/python.md", "python")[0]], check=True)
-    assert (tmp_path / "report.html").is_file()
+@pytest.mark.parametrize("example", blocks(ROOT / "docs/python.md", "python"), ids=lambda text: text[:20])
+def test_a_python_example_runs_where_processes_are_spawned(example, library, tmp_path):
+    """As on macOS and Windows, where a new process first runs its parent's script."""
+    if "torch" in example:
+        pytest.importorskip("torch")
+    spawning = "import multiprocessing, specimen\nmultiprocessing.set_start_method('spawn', force=True)\n"
+    (tmp_path / "example.py").write_text(spawning + example, "utf-8")
+    subprocess.run([sys.executable, "example.py"], cwd=tmp_path, check=True)
+    assert "report.html" not in example or (tmp_path / "report.html").is_file()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)

@@ -13,6 +13,7 @@ import specimen
 from making import edited_template, made, refusal
 from specimen.attacks.registry import BUILT_IN, Tampering
 from specimen.core.geometry import Box
+from specimen.people import mrz
 from specimen.template.catalogue import bundled_names, open_template, read_template
 
 SOURCE_TYPE = b"http://cv.iptc.org/newscodes/digitalsourcetype/compositeSynthetic"
@@ -115,6 +116,24 @@ def test_no_row_puts_a_real_state_in_a_zone():
     first, second = image.annotation["fields"]["mrz"]["value"].split()
     assert first[2:5] == second[10:13] == "UTO"
     assert "machine-readable" in refusal(rows=[{"birth_place": "P<FRADUPONT<<JEAN"}])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "IDZZZD231458907123456789012345",
+        "IDZZZ D23145890 7",
+        "PPZZZWOLFESCHLEGELSTEINHAUSENBERGERDORFFHUBE",
+        "L898902C36ZZZ7408122X1204159ZE184226B1234510",
+    ],
+)
+def test_no_text_field_prints_a_line_of_a_zone_that_needs_no_filler(line):
+    assert "machine-readable" in refusal(rows=[{"birth_place": line}])
+
+
+def test_ordinary_capitals_are_no_zone():
+    texts = ("ANNA MARIA CONCETTA DE LOS SANTOS Y FERNANDEZ", "CSSMRA85T10A562S", "PARKE657054SM9IJ")
+    assert not any(map(mrz.resembles, texts))
 
 
 @pytest.mark.parametrize("module", [2, 3, 8])

@@ -1,8 +1,16 @@
 from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+import specimen
 from making import people, plan_of, refusal
+from specimen.batch import matched_sets
+from specimen.batch.folder import held_back_notice
+from specimen.core.distributions import Distribution
+from specimen.plan.request import SPLITS
+from specimen.plan.splits import drawn_layout
 
 
 def test_quotas_are_exact():
@@ -95,3 +103,77 @@ def test_a_field_outranks_its_group_and_a_row_outranks_the_request():
 )
 def test_a_request_that_would_not_give_what_it_asks_is_refused(request_, message):
     assert message in refusal(**request_)
+
+
+FIVE = ("inpaint-rewrite", "crop-replace", "copy-move", "portrait-swap", "portrait-morph")
+
+
+def test_shares_are_exact_over_all_splits():
+    splits = {"train": 0.7, "validation": 0.15, "test": 0.15}
+    plan = plan_of(count=100, attacks=dict.fromkeys(FIVE, 0.1), splits=splits)
+    drawn = Counter(plan.design.given(unit, {}, unit)["attack"] for unit in plan.layout)
+    assert drawn == dict.fromkeys(FIVE, 10) | {"none": 50}
+
+
+@given(st.integers(3, 120), st.lists(st.integers(1, 9), min_size=3, max_size=3))
+def test_a_quota_deals_each_quantile_once_and_evenly(count, weights):
+    layout = drawn_layout(count, 1, dict(zip(SPLITS, weights, strict=True)), 0)
+    quota = Distribution(choice=["a"], quota=True)
+    dealt = {unit: unit.quantile("key", quota) for unit in layout}
+    assert sorted(dealt.values()) == [(place + 0.5) / count for place in range(count)]
+    assert all(abs(u * unit.among - unit.rank("key") - 0.5) <= 1 for unit, u in dealt.items())
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (
+            {"attacks": {"copy-move": 0.02}},
+            "copy-move would get no document at a share of 0.02; raise its share, or the count to 50",
+        ),
+        ({"templates": {"utopia-id": 99, "utopia-passport": 1}}, "utopia-passport would get no"),
+        ({"people": {"sex": {"choice": {"F": 99, "X": 1}, "quota": True}}}, "X would get no"),
+        ({"count": 2, "splits": dict.fromkeys(SPLITS, 1)}, "test would get no"),
+    ],
+)
+def test_a_share_that_rounds_to_nothing_is_refused(keys, message):
+    assert message in refusal(**keys)
+
+
+SMALL_PHOTO = {"views": ["mobile"], "parameters": {"mobile.width": 640, "mobile.height": 640}}
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (SMALL_PHOTO | {"matched": {"mobile.defocus": [2, 4, 6]}}, "2.* and 4.* both become about"),
+        ({"matched": {"mrz.weight": [400, 700]}, "sides": ["back"]}, "give the same image"),
+    ],
+)
+def test_a_matched_set_that_collapses_is_refused(tmp_path, monkeypatch, keys, message):
+    with pytest.raises(specimen.InputError, match=message):
+        specimen.images(count=6, **keys)
+    monkeypatch.setattr(matched_sets, "_TRIED", 0)  # as when only a late set collapses
+    with pytest.raises(specimen.InputError, match=message):
+        specimen.generate(tmp_path, count=6, workers=1, **keys)
+    assert not list(tmp_path.iterdir())
+
+
+def test_images_that_were_held_back_are_counted(tmp_path):
+    batch = specimen.generate(tmp_path, count=4, matched={"mobile.defocus": [0, 6]}, workers=1, **SMALL_PHOTO)
+    counts = batch.manifest["counts"]
+    assert counts["held_back_by"]["mobile.defocus"] == 2 <= counts["held_back"]
+    assert "mobile.defocus in 2" in held_back_notice(counts)
+
+
+def test_bona_fide_sets_need_not_differ_in_an_attacks_parameter(tmp_path):
+    keys = {"count": 4, "attacks": {"copy-move": 0.5}, "paired": True, "workers": 1}
+    assert specimen.generate(tmp_path, matched={"attack.strength": [0, 1]}, **keys).finished
+
+
+def test_lithuanian_names_agree_with_sex_and_a_locale_without_any_is_refused():
+    for person in people(count=30, people={"locale": "lt_LT"}):
+        woman = person["sex"] == "F"
+        assert person["surname"].endswith("ienė") == woman
+        assert all(name.endswith("s") != woman for name in person["given_names"].split())
+    assert "no names by sex" in refusal(people={"locale": "en_PK"})

@@ -84,6 +84,21 @@ def test_a_killed_run_goes_on_where_it_stopped(tmp_path, cli):
     assert kept.stat().st_mtime_ns == written
 
 
+def test_a_second_ctrl_c_ends_a_run_too(tmp_path):
+    arguments = ["generate", "--count", "9000", "--view", "mobile", "--workers", "2", "--out", tmp_path]
+    run = subprocess.Popen([sys.executable, "-m", "specimen", *arguments], start_new_session=True)
+    try:
+        while not any(tmp_path.glob("test/*/*.jpg")) and run.poll() is None:
+            time.sleep(0.05)
+        for _ in range(2):
+            os.killpg(run.pid, signal.SIGINT)
+            time.sleep(0.05)
+        assert run.wait(30) in (1, 130, -signal.SIGINT)
+    finally:
+        run.kill()
+    assert not (tmp_path / "manifest.json").exists()
+
+
 def test_a_folder_that_holds_something_else_is_left_alone(tmp_path):
     specimen.generate(tmp_path / "batch", count=2)
     (tmp_path / "other").mkdir()

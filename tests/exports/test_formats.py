@@ -57,17 +57,26 @@ def test_webdataset(exported, truth, monkeypatch):
     assert len(samples) == len(truth) and len({tuple(sample) for sample in samples}) == 1
     for sample in samples:
         entry, data, notes = truth[sample["__key__"] + ".jpg"]
-        assert (sample["jpg"], sample["annotation.json"], sample["cls"]) == (data, notes, entry.attacked)
+        assert (sample["jpg"], json.loads(sample["annotation.txt"]), sample["cls"]) == (
+            data,
+            notes,
+            entry.attacked,
+        )
         assert sample["json"] == entry.labels
     with tarfile.open(shards[0]) as shard:
         assert {member.mtime for member in shard} == {0}
 
 
-def test_webdataset_keeps_jpeg_and_png_apart(tmp_path):
-    formats = {"file.format": {"choice": ["jpeg", "png"], "quota": True}}
-    specimen.generate(tmp_path / "batch", count=4, parameters=formats, workers=1)
+def test_hugging_face_loads_a_webdataset_whose_annotations_differ(tmp_path):
+    import datasets
+
+    rows = [{"attack": "none"}] * 5 + [{"attack": "inpaint-rewrite", "template": "utopia-passport"}]
+    rows.append({"attack": "portrait-swap", "file.format": "png"})
+    specimen.generate(tmp_path / "batch", rows=rows, masks=True, workers=1)
     out = specimen.export(tmp_path / "batch", "webdataset", tmp_path / "out").out
-    assert sorted(path.name for path in out.iterdir()) == ["test-jpg-000000.tar", "test-png-000000.tar"]
+    loaded = datasets.load_dataset("webdataset", data_dir=str(out), cache_dir=str(tmp_path / "cache"))["test"]
+    assert [len(json.loads(text)["tampered"]) for text in loaded["annotation.txt"]] == [0] * 5 + [1, 1]
+    assert all(sample["jpg"] for sample in loaded)
 
 
 def test_coco(exported, truth):
@@ -144,13 +153,15 @@ def test_a_blind_pack_tells_nothing_and_its_key_joins_the_scores(batch, truth, c
     assert sorted(path.name for path in (tmp_path / "pack").iterdir()) == ["README.txt", "images"]
     by_content = {data: entry for entry, data, _ in truth.values()}
     sent = {path.name: by_content[path.read_bytes()] for path in sorted((tmp_path / "pack/images").iterdir())}
-    assert len(sent) == len(truth) and [entry.name for entry in sent.values()] != list(truth)
+    tested = [name for name, (entry, _, _) in truth.items() if entry.split == "test"]
+    assert sorted(entry.name for entry in sent.values()) == sorted(tested) and done["images"] == len(tested)
+    assert [entry.name for entry in sent.values()] != tested
     assert "'=1+1" in (tmp_path / "pack-key.csv").read_text()
 
     lines = [f"images/{name};{int(entry.attacked)},0" for name, entry in sent.items()]
     (tmp_path / "vendor.csv").write_text("\n".join(["File Name;Score", *lines]))
-    found = cli("evaluate", tmp_path / "vendor.csv", "--key", done["key"], "--split", "all")
-    assert (found["eer"], found["data"]["images"], found["data"]["illustrated"]) == (0, 24, True)
+    found = cli("evaluate", tmp_path / "vendor.csv", "--key", done["key"])
+    assert (found["eer"], found["data"]["images"], found["data"]["illustrated"]) == (0, 8, True)
 
 
 def test_nothing_is_overwritten_and_only_batches_leave(batch, tmp_path):

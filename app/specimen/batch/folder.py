@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -158,6 +158,11 @@ class Batch:
             self._assemble(plan)
         shutil.rmtree(self.folder / WORK, ignore_errors=True)
 
+    def discard(self) -> None:
+        """Removes all that an unfinished run wrote."""
+        for name in (*SPLITS, WORK):
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+
     def _assemble(self, plan: Plan) -> None:
         for stray in self.folder.rglob(f"*{PARTIAL_SUFFIX}"):
             stray.unlink(missing_ok=True)
@@ -189,7 +194,10 @@ def write_index(
     read: Callable[[str], bytes],
 ) -> None:
     """The rows, checksums, contact sheet and, last, the manifest. `read` gives an image by its path."""
-    counts: dict[str, Counter[str]] = {"splits": Counter(), "labels": Counter(), "attacks": Counter()}
+    counts: dict[str, Counter[str]] = {
+        key: Counter() for key in ("splits", "labels", "attacks", "held_back_by")
+    }
+    held_back = 0
     shown: list[bytes] = []
     with (folder / CHECKSUMS).open("w", encoding="ascii", newline="\n") as sums:
         for shard, receipt in zip(shards_of(plan), receipts, strict=True):
@@ -201,6 +209,8 @@ def write_index(
             counts["splits"][shard.split] += len(receipt.rows)
             counts["labels"].update(row["label"] for row in receipt.rows)
             counts["attacks"].update(row["attack"] for row in receipt.rows)
+            counts["held_back_by"].update(key for keys in receipt.held_back for key in keys)
+            held_back += len(receipt.held_back)
             for row in receipt.rows[: _ON_SHEET - len(shown)]:
                 shown.append(read(f"{shard.split}/{row['file_name']}"))
         height = 250 if all(VIEWS[view].flat for view in plan.request.views) else 400
@@ -212,7 +222,12 @@ def write_index(
     manifest = {
         "format_version": FORMAT_VERSION,
         "seed": plan.request.seed,
-        "counts": {"documents": plan.documents, "images": counts["splits"].total(), **counts},
+        "counts": {
+            "documents": plan.documents,
+            "images": counts["splits"].total(),
+            "held_back": held_back,
+            **counts,
+        },
         "realistic_portraits": plan.assets.portraits.realistic,
         "profile": (stored := plan.assets.profile)
         and {"reference": stored.asset.reference, "guides": stored.profile.guides},
@@ -221,6 +236,17 @@ def write_index(
         **order,
     }
     write_whole(folder / MANIFEST, orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
+
+
+def held_back_notice(counts: Mapping[str, Any]) -> str:
+    """A sentence for a person, from a manifest's counts; empty if every image is as it was asked for."""
+    if not counts.get("held_back"):
+        return ""
+    names = ", ".join(f"{key} in {count:,}" for key, count in counts["held_back_by"].items())
+    return (
+        f"In {counts['held_back']:,} of the images a parameter was held back, "
+        f"so that a legend or an attack still shows: {names}.\n"
+    )
 
 
 def _digest(path: Path) -> str:

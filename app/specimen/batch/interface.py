@@ -12,6 +12,7 @@ import orjson
 from specimen.batch.annotation import annotation, mask_classes, row
 from specimen.batch.folder import Batch
 from specimen.batch.local_run import run
+from specimen.batch.matched_sets import try_sets
 from specimen.batch.pipeline import shots
 from specimen.core.errors import InputError
 from specimen.core.files import read_limited
@@ -105,7 +106,7 @@ def plan_for(
         checked = checked.model_copy(update={"templates": templates})
     if metadata is not None:
         checked, table = with_metadata(checked, read_limited(Path(metadata), MAX_BYTES), Path(metadata).name)
-    return make_plan(checked, library, table)
+    return try_sets(make_plan(checked, library, table))
 
 
 def _stored(template: str, library: Library) -> str:

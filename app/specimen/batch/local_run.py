@@ -3,10 +3,10 @@
 import multiprocessing
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -14,6 +14,7 @@ import cv2
 from filelock import FileLock, Timeout
 
 from specimen.batch.folder import WORK, Batch, plan_of
+from specimen.batch.matched_sets import CollapsedSetError
 from specimen.batch.shards import Shard, shards_of
 from specimen.compute.gpus import use_gpu
 from specimen.core.errors import InputError, SpecimenError
@@ -37,10 +38,11 @@ def run(plan: Plan, folder: Path, workers: int | None = None, progress: Progress
                     done += receipt.documents
                 else:
                     pending.append((number, shard))
-            for documents in _write(plan, batch, pending, min(workers or cores(), len(pending))):
-                done += documents
-                if progress:
-                    progress(done, plan.documents)
+            with closing(_write(plan, batch, pending, min(workers or cores(), len(pending)))) as written:
+                for documents in written:
+                    done += documents
+                    if progress:
+                        progress(done, plan.documents)
             batch.finish(plan)
     batch.finish(plan)
     return batch
@@ -52,34 +54,54 @@ def _alone(batch: Batch) -> Iterator[None]:
         lock = FileLock(batch.folder / WORK / "lock").acquire(timeout=1)
     except Timeout as error:
         raise InputError(f"another run is writing to {batch.folder}") from error
-    with lock:
-        yield
+    try:
+        with lock:
+            yield
+    except CollapsedSetError:
+        batch.discard()
+        raise
 
 
-def _write(plan: Plan, batch: Batch, pending: list[tuple[int, Shard]], workers: int) -> Iterator[int]:
+def _write(
+    plan: Plan, batch: Batch, pending: list[tuple[int, Shard]], workers: int
+) -> Generator[int, None, None]:
     if workers <= 1:
         yield from (batch.write(plan, number, shard).documents for number, shard in pending)
         return
     # A fork starts at once, with the plan in hand. Elsewhere a worker reads it from the folder.
     # After a training on a GPU, torch's threads would be missing from a fork.
-    forks = sys.platform == "linux" and not (plan.needs_torch and "torch" in sys.modules)
+    forks = (
+        sys.platform == "linux"
+        and multiprocessing.get_start_method(allow_none=True) in (None, "fork")
+        and not (plan.needs_torch and "torch" in sys.modules)
+    )
     context = multiprocessing.get_context("fork" if forks else "spawn")
     start = (plan if forks else None, batch, plan.assets.library)
-    pool = ProcessPoolExecutor(workers, context, _Worker.start, start)
+    pool, others = (
+        ProcessPoolExecutor(workers, context, _Worker.start, start),
+        multiprocessing.active_children(),
+    )
     try:
         with _without_main():
             futures = [pool.submit(_Worker.write, *item) for item in pending]
         for future in as_completed(futures):
             yield future.result()
-    except BrokenProcessPool as error:
-        raise SpecimenError("a worker died, perhaps out of memory; run the same command to go on") from error
+    except BaseException as error:
+        # A shard can be made again, so nothing is gained by waiting; and an interrupted wait hangs the pool.
+        for process in set(multiprocessing.active_children()).difference(others):
+            process.kill()
+        if isinstance(error, BrokenProcessPool):
+            raise SpecimenError(
+                "a worker died, perhaps out of memory; run the same command to go on"
+            ) from error
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown()
 
 
 @contextmanager
 def _without_main() -> Iterator[None]:
-    """A spawned worker would first run the user's script again, which it has no need of."""
+    """A spawned process first runs its parent's script, which would call `generate` again. Ours need none."""
     main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     try:
         yield

@@ -2,14 +2,15 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 
 from specimen.batch.annotation import annotation, mask_classes, row
 from specimen.batch.masks import field_mask, tamper_mask
-from specimen.batch.pipeline import Shot, shots
+from specimen.batch.matched_sets import documents_of
+from specimen.batch.pipeline import Shot
 from specimen.capture.views import VIEWS
 from specimen.core.images import encode_png
 from specimen.plan.records import Plan
@@ -35,6 +36,8 @@ class Receipt:
     rows: list[dict[str, Any]]
     checksums: dict[str, str]
     """Path within the batch → SHA-256."""
+    held_back: list[list[str]] = field(default_factory=list)
+    """For each image in which any parameter gave way, their names."""
 
     @property
     def split(self) -> str:
@@ -58,11 +61,12 @@ def write_shard(plan: Plan, shard: Shard, put: Callable[[str, bytes], object]) -
     request, classes = plan.request, mask_classes(plan)
     per_folder = _FILES_A_FOLDER // (len(request.views) * len(request.sides) * (4 if request.masks else 2))
     documents, rows, checksums = 0, [], {}
+    held_back: list[list[str]] = []
     for position in range(shard.start, shard.stop):
-        for record in plan.records(plan.layout.unit(shard.split, position)):
+        for record, shots in documents_of(plan, plan.layout.unit(shard.split, position)):
             documents += 1
             folder = f"{record.number // per_folder:04}"
-            for shot in shots(plan, record):
+            for shot in shots:
                 names = {}
                 for column, name, data in _files(plan, shot, classes):
                     names[column] = f"{folder}/{name}"
@@ -70,7 +74,8 @@ def write_shard(plan: Plan, shard: Shard, put: Callable[[str, bytes], object]) -
                     put(path, data)
                     checksums[path] = hashlib.sha256(data).hexdigest()
                 rows.append(names | row(plan, shot))
-    return Receipt(documents, rows, checksums)
+                held_back += filter(None, [shot.held_back])
+    return Receipt(documents, rows, checksums, held_back)
 
 
 def _files(plan: Plan, shot: Shot, classes: dict[str, int]) -> list[tuple[str, str, bytes]]:

@@ -51,7 +51,7 @@ def generate(
 ) -> None:
     """Generate a batch of annotated documents."""
     from specimen.batch import interface
-    from specimen.batch.folder import SHEET, Batch
+    from specimen.batch.folder import SHEET, Batch, held_back_notice
     from specimen.core.files import parse_json
 
     started = time.perf_counter()
@@ -91,7 +91,8 @@ def generate(
         as_json,
         {**known, "out": out, **counts, "seconds": seconds, "contact_sheet": out / SHEET},
         f"{counts['images']:,} images of {counts['documents']:,} documents are in {out} ({seconds:.1f} s).\n"
-        f"See {out / SHEET}" + (f"\nOn the server it is the batch {known['id']}." if known else ""),
+        f"{held_back_notice(counts)}See {out / SHEET}"
+        + (f"\nOn the server it is the batch {known['id']}." if known else ""),
     )
 
 

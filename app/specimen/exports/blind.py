@@ -2,8 +2,10 @@
 
 import hmac
 from collections.abc import Iterator
+from itertools import chain
 
 from specimen.batch.folder import CHECKSUMS
+from specimen.core.errors import InputError
 from specimen.core.spreadsheets import csv_line
 from specimen.exports.source import BatchReader, ExportFile, File
 
@@ -14,16 +16,22 @@ bona fide document. An image that is left out counts as an error.
 """
 
 
+def splits(source: BatchReader) -> list[str]:
+    """No figure is reported on the train split, so a vendor's work on it would be wasted."""
+    if not (sent := [split for split in source.splits if split != "train"]):
+        raise InputError("a blind pack leaves out the train split, and this batch has no other")
+    return sent
+
+
 def blind(source: BatchReader) -> Iterator[File]:
     """In the order of the new names, so that neither an archive nor the files' times show the old one."""
-    yield "README.txt", [_ASKED]
-    for name, path in sorted((_name(source, entry), entry.path()) for entry in source.entries()):
-        yield source.copy(path, f"images/{name}")
+    files = sorted((_name(source, entry), entry.path()) for entry in source.entries(*splits(source)))
+    return chain([("README.txt", [_ASKED])], (source.copy(path, f"images/{name}") for name, path in files))
 
 
 def key(source: BatchReader) -> Iterator[bytes]:
     guides = (source.manifest["profile"] or {}).get("guides")
-    for place, entry in enumerate(source.entries()):
+    for place, entry in enumerate(source.entries(*splits(source))):
         row = {
             "file_name": _name(source, entry),
             **entry.labels,

@@ -54,7 +54,9 @@ def export(batch: PathLike, format: str, out: PathLike, *, key: PathLike | None 
             shutil.move(child, out)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
-    return Exported(out, format.lower(), source.manifest["counts"]["images"], place)
+    counts = source.manifest["counts"]["splits"]
+    images = sum(counts[split] for split in (blind.splits(source) if place else counts))
+    return Exported(out, format.lower(), images, place)
 
 
 def key_place(format: str, out: Path, key: PathLike | None) -> Path | None:

@@ -10,28 +10,27 @@ from specimen.exports.source import BatchReader, ExportFile, File
 
 IMAGES_A_SHARD = 1000
 _PARTS = {
-    "annotation": "annotation.json",
+    # As text, since Hugging Face wants one schema of all JSON, and annotations differ by attack and template.
+    "annotation": "annotation.txt",
     "mask_file_name": "mask.png",
     "tamper_mask_file_name": "tamper.png",
 }
 
 
 def webdataset(source: BatchReader) -> Iterator[File]:
-    """Readers want the same suffixes in every sample, so JPEG and PNG images go to shards of their own."""
-    suffixes = sorted({entry.suffix for entry in source.entries()})
+    """Readers want the same members in every sample, so among JPEG images a PNG is called `jpg` too."""
+    image = min(entry.suffix[1:] for entry in source.entries())
     for split in source.splits:
-        for suffix in suffixes:
-            prefix = f"{split}-{suffix[1:]}" if len(suffixes) > 1 else split
-            entries = (entry for entry in source.entries(split) if entry.suffix == suffix)
-            for number, first in zip(count(), entries):
-                shard = chain([first], islice(entries, IMAGES_A_SHARD - 1))
-                yield f"{prefix}-{number:06}.tar", _tar(source, shard)
+        entries = source.entries(split)
+        for number, first in zip(count(), entries):
+            shard = chain([first], islice(entries, IMAGES_A_SHARD - 1))
+            yield f"{split}-{number:06}.tar", _tar(source, shard, image)
 
 
-def _tar(source: BatchReader, entries: Iterable[ExportFile]) -> Iterator[bytes]:
+def _tar(source: BatchReader, entries: Iterable[ExportFile], image: str) -> Iterator[bytes]:
     for entry in entries:
         members = {
-            entry.suffix[1:]: source.read(entry.path()),
+            image: source.read(entry.path()),
             "cls": b"%d" % entry.attacked,
             "json": orjson.dumps(entry.labels),
             **{

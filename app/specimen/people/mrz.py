@@ -152,7 +152,15 @@ def _filled(text: str, width: int, what: str) -> str:
 
 def resembles(text: str) -> bool:
     """Whether text could pass for a line of a zone, or a piece of one."""
-    plain = anyascii(text).replace(" ", "")
-    return "<<" in plain or bool(
-        re.search(r"^[ACIPV]<[A-Z]{3}|\d[A-Z<]{3}\d{7}[FM<]\d{7}|\d{7}[FM<]\d{7}[A-Z]", plain)
+    text = anyascii(text)
+    plain = text.replace(" ", "")
+    if "<<" in plain or re.search(
+        r"^[ACIPV]<[A-Z]{3}|\d[A-Z<]{3}\d{7}[FMX<]\d{7}|\d{7}[FMX<]\d{7}[A-Z]", plain
+    ):
+        return True
+    # A line that is full needs no filler: it has a code, a state, and then a name or a checked number.
+    opening = re.search(r"(?:^|\b)[ACIPV][A-Z]{4}([A-Z0-9]{9})(\d)", plain)
+    return bool(
+        re.search(r"\b[ACIPV][A-Z]{4}(?:[A-Z0-9<]{9}[\d<][A-Z0-9<]{15}|[A-Z<]{31})", text)
+        or (opening and check_digit(opening[1]) == opening[2])
     )

@@ -20,6 +20,8 @@ from specimen.people.attributes import read_text
 
 _SCRIPT_LOCALES = {"CYRILLIC": "ru_RU", "GREEK": "el_GR", "ARABIC": "ar_AA"}
 _DEPRECATED = {"fr_QC"}
+_UNSEXED = {"en_PK", "en_TH"}
+"""Faker has one list of given names for these, and a name's form does not tell its sex."""
 _ONE_AT_A_TIME = threading.Lock()
 _PROVIDERS = [f"faker.providers.{name}" for name in ("person", "address", "company", "job")]
 
@@ -28,7 +30,7 @@ _PROVIDERS = [f"faker.providers.{name}" for name in ("person", "address", "compa
 def locales() -> tuple[str, ...]:
     """Those that Faker has names for."""
     modules = pkgutil.iter_modules(faker.providers.person.__path__)
-    return tuple(sorted({module.name for module in modules if "_" in module.name} - _DEPRECATED))
+    return tuple(sorted({module.name for module in modules if "_" in module.name} - _DEPRECATED - _UNSEXED))
 
 
 def read_locale(text: str) -> str:
@@ -36,6 +38,8 @@ def read_locale(text: str) -> str:
     for locale in locales():
         if locale.lower() in (wanted, f"{wanted}_{wanted}"):
             return locale
+    if wanted in map(str.lower, _UNSEXED):
+        raise ValueError(f"{text} has no names by sex; choose another locale, or give the names in rows")
     raise ValueError(f"'{text[:80]}' is not a locale; {hint(text, locales())}")
 
 
@@ -76,11 +80,26 @@ def sex_of(given_names: str, surname: str, locale: str) -> str | None:
 def _sexes(locale: str, part: str) -> dict[str, int]:
     """Name → 1 if only women have it, -1 if only men."""
     provider = importlib.import_module(f"faker.providers.person.{locale}").Provider
+    lists = _missing_lists(locale)
     female, male = (
-        {name.casefold() for name in getattr(provider, f"{part}_names_{sex}", ()) if isinstance(name, str)}
-        for sex in ("female", "male")
+        {name.casefold() for name in lists.get(key) or getattr(provider, key, ()) if isinstance(name, str)}
+        for key in (f"{part}_names_female", f"{part}_names_male")
     )
     return {name: (name in female) - (name in male) for name in female | male}
+
+
+def _missing_lists(locale: str) -> dict[str, list[str]]:
+    """Faker's Lithuanian names are in one list. Men's end in -s, and women's surnames take an ending."""
+    if locale != "lt_LT":
+        return {}
+    provider = importlib.import_module("faker.providers.person.lt_LT").Provider
+    given, surnames = sorted(provider.first_names), sorted(provider.last_names)
+    return {
+        "first_names_male": [name for name in given if name.endswith("s")],
+        "first_names_female": [name for name in given if not name.endswith("s")],
+        "last_names_male": surnames,
+        "last_names_female": [re.sub("(ius|[aiyu]s|a)$", "ienė", name) for name in surnames],
+    }
 
 
 @cache
@@ -100,6 +119,7 @@ def _generator(locale: str) -> Any:
     generator: Any = Factory.create(locale, providers=list(_PROVIDERS), use_weighting=False)
     generator.random = random.Random()
     for provider in generator.providers:
+        vars(provider).update(_missing_lists(locale))
         # Some locales build their lists from sets, whose order changes with PYTHONHASHSEED.
         for name in dir(type(provider)):
             values: Any = getattr(type(provider), name, None)

@@ -1,8 +1,9 @@
 """The request's distributions, balance and matching: what is asked of each unit."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from typing import Any
 
 from specimen.attacks.registry import NONE
@@ -79,6 +80,25 @@ class Design:
         if "attack" not in given:
             given["attack"] = draw(unit, "attack", self._attacks)
         return given
+
+    def empty_shares(self, units: int, decided: Collection[str]) -> Iterator[Problem]:
+        """Shares that round to no document. Rows or levels have a say in the keys that are `decided`."""
+        quotas = {"template": self._templates, "attack": self._attacks, **self.people, **self.parameters}
+        for key, choice in quotas.items():
+            if key in decided or not (isinstance(choice, Distribution) and choice.quota and choice.choice):
+                continue
+            weights = choice.choice.values() if isinstance(choice.choice, dict) else choice.weights
+            weights = list(weights or [1.0] * len(choice.choice))
+            ends = [0, *(math.ceil(units * end / sum(weights) - 0.5) for end in accumulate(weights))]
+            for value, weight, (start, stop) in zip(choice.choice, weights, pairwise(ends), strict=True):
+                # Bona fide documents that nobody asked for are only what the attacks leave over.
+                if weight and start == stop and (key, value, NONE in self.attacks) != ("attack", NONE, False):
+                    share = weight / sum(weights)
+                    yield Problem(
+                        f"{str(value).partition('@')[0]} would get no document at a share of {share:.3g}; "
+                        f"raise its share, or the count to {math.ceil(1 / share - 1e-9) * self.members:,}",
+                        column=_OWN_KEYS.get(key, key),
+                    )
 
     def _add(self, key: str, choice: Scalar | Distribution) -> None:
         if key in self._columns.parameters:

@@ -72,6 +72,7 @@ class Plan:
         portraits = assets.portraits.divided(shares, pinned["portrait"])
         self._holders = Holders(portraits, assets.fonts, request.reference_date, request.sides, usual)
         self.keys = {*design.people, *design.balance, *design.matched, *(k for e in entries for k in e.given)}
+        self.matched_parameter = next((key for key in design.matched if key in columns.parameters), None)
         self._labels = sorted(filter(columns.is_label, self.keys))
         self._first: dict[Any, Unit] = {}
         for unit in layout if entries else ():

@@ -54,6 +54,7 @@ def make_plan(
     if check:
         problems += idle_settings(plan, columns.parameters)
         problems += _unsuited(plan)
+        problems += _empty(plan)
         problems += islice(_impossible(plan, rows, tries), _ENOUGH_PROBLEMS)
     if problems:
         ordered = sorted(dict.fromkeys(problems), key=lambda problem: problem.row or 0)
@@ -140,6 +141,14 @@ def _layout(
             )
             problems.append(Problem(uneven, column="balance"))
     return entries, layout
+
+
+def _empty(plan: Plan) -> Iterator[Problem]:
+    design, in_rows = plan.design, {key for entry in plan.entries for key in entry.given}
+    yield from design.empty_shares(plan.units, {*in_rows, *design.balance, *design.matched})
+    for split, weight in plan.request.splits.items() if "splits" in plan.request.model_fields_set else ():
+        if weight and split not in plan.layout.indices and "split" not in in_rows:
+            yield Problem(f"{split} would get no document; ask for more documents or people", column="splits")
 
 
 def _unsuited(plan: Plan) -> Iterator[Problem]:

@@ -22,10 +22,22 @@ class Unit:
     """Units in its split."""
     seed: int
     """The request's."""
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
+    """Units in each earlier split, and in each later one."""
 
     def quantile(self, key: str, distribution: Distribution) -> float:
-        """Random, or for a quota one of the split's evenly spaced quantiles."""
-        return (self.rank(key) + 0.5) / self.among if distribution.quota else self.chance(key)
+        """Random, or for a quota one of the batch's evenly spaced quantiles.
+
+        Those are dealt to the splits in the order of each split's own evenly spaced quantiles. So shares are
+        exact in the whole batch, and as near as can be in each split.
+        """
+        if not distribution.quota:
+            return self.chance(key)
+        rank, twice = self.rank(key), 2 * self.among
+        lower = sum(((2 * rank + 1) * size + self.among) // twice for size in self.before)
+        lower += sum(((2 * rank + 1) * size + self.among - 1) // twice for size in self.after)
+        return (rank + lower + 0.5) / (self.among + sum(self.before) + sum(self.after))
 
     def chance(self, key: str) -> float:
         return unit(self.seed, self.index, key)
@@ -41,7 +53,9 @@ class Layout:
     seed: int
 
     def unit(self, split: Split, position: int) -> Unit:
-        return Unit(self.indices[split][position], split, position, len(self.indices[split]), self.seed)
+        sizes, place = tuple(map(len, self.indices.values())), list(self.indices).index(split)
+        index = self.indices[split][position]
+        return Unit(index, split, position, sizes[place], self.seed, sizes[:place], sizes[place + 1 :])
 
     def __iter__(self) -> Iterator[Unit]:
         return (self.unit(split, at) for split, indices in self.indices.items() for at in range(len(indices)))
