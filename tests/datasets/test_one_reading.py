@@ -76,6 +76,14 @@ def test_a_folder_and_its_table_are_the_same_key(tree, tmp_path, header):
     assert (second.apcer, second.intervals, second.data.people) == (1, first.intervals, 20)
 
 
+def test_a_table_of_bare_names_takes_kinds_from_its_images_folders(tree, tmp_path):
+    images = ["real/a.jpg", "fake/print/b.jpg", "fake/screen/c.jpg"]
+    root = tree(images, {"labels.csv": "file,label\na,real\nb,fake\nc,fake"})
+    (tmp_path / "s.csv").write_text("file_name,score\na.jpg,0.1\nb.jpg,0.2\nc.jpg,0.9")
+    for key in (root, root / "labels.csv"):
+        assert evaluate(tmp_path / "s.csv", key=key, threshold=0.5, resamples=200).apcer == 1
+
+
 def test_every_command_counts_the_same_people(tree, tmp_path):
     files = pictures(f"{n}.png" for n in range(48))
     rows = [f"{n}.png,{('real', 'fake')[n % 2]},s{n // 2},face{n // 4}" for n in range(48)]

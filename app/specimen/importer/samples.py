@@ -105,7 +105,8 @@ def choose_samples(
     if len(sides["front"]) < 2:
         raise InputError(
             "a template needs genuine samples of at least 2 different documents, with a box and a value for "
-            f"each field of the front (VIA 2 or COCO); found {len(sides['front'])}"
+            f"each field of the front (VIA or COCO); found {len(sides['front'])}"
+            + (", and the boxes have no attribute `value`" if spellings and unmarked == len(numbered) else "")
         )
     if unmarked:
         remark(f"{unmarked} genuine images have no boxes with values, and are left out")

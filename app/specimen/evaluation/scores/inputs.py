@@ -13,7 +13,7 @@ from specimen.evaluation.options import MAX_DETECTORS, Direction
 from specimen.evaluation.scores.answers import Answers, read_answers
 from specimen.evaluation.scores.columns import Sheet, read_sheet
 from specimen.evaluation.scores.join import join, named_apart
-from specimen.evaluation.scores.truth import HEADERS, Truth, truth_of_dataset, truth_of_sheet
+from specimen.evaluation.scores.truth import HEADERS, Truth, truth_of_dataset, truth_of_sheet, with_folder
 
 Scores: TypeAlias = PathLike | Sequence[PathLike] | Mapping[str, PathLike]
 _Named: TypeAlias = list[tuple[str | None, PathLike]]
@@ -83,4 +83,4 @@ def _read_key(key: PathLike | Dataset | None) -> tuple[Dataset | None, Truth | N
         return dataset, truth_of_dataset(dataset)
     if (truth := truth_of_sheet(read_sheet(Path(key), HEADERS))) is None:
         raise InputError(f"the key {Path(key).name} has no column label; add one (bona_fide or attack)")
-    return None, truth
+    return None, with_folder(truth, Path(key))

@@ -1,13 +1,16 @@
 """What each image really is: from a key, or from a scores file's own labels."""
 
+import glob
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array
 from specimen.core.tables import LOST_DIGITS, lost_digits
-from specimen.datasets import Dataset, label_columns
+from specimen.datasets import Dataset, label_columns, read_dataset
 from specimen.datasets.label_columns import CellError, LabelColumns
 from specimen.datasets.labels import Labels, told_by_folder
 from specimen.datasets.model import NONE
@@ -76,6 +79,16 @@ def truth_of_sheet(sheet: Sheet) -> Truth | None:
         others["split"] = Column.of(one.split or "" for one in labels).take(codes)
     attack = np.array([one.label == "attack" for one in labels])[codes]
     return Truth(sheet.name, names, attack, Column.of(one.attack for one in labels).take(codes), others)
+
+
+def with_folder(truth: Truth, table: Path) -> Truth:
+    """A table that lies above its images reads as that folder does: their paths may name kinds or splits."""
+    name = PureWindowsPath(truth.names.text(0)).name[:200] if truth.names else ""
+    patterns = ("*/" * depth + glob.escape(name) + end for depth in range(5) for end in ("", ".*"))
+    with suppress(InputError, OSError, ValueError):  # it lists other images than those
+        if name and any(any(table.parent.glob(pattern)) for pattern in patterns):
+            return replace(truth_of_dataset(read_dataset(table)), source=truth.source)
+    return truth
 
 
 def read_names(sheet: Sheet) -> Column | None:
