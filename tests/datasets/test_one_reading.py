@@ -123,6 +123,11 @@ def test_what_is_left_out_is_listed(tree):
     assert len(dataset.remarks) == 3 and "Quimby" not in f"{dataset.remarks} {dataset}"
 
 
+def test_a_linked_folder_is_listed_as_left_out(tree, tmp_path):
+    (root := tree(["real/a.jpg"])).joinpath("fake").symlink_to(tmp_path)
+    assert [one.file for one in read_dataset(root).left_out] == ["fake"]
+
+
 def test_sidtd_frames_and_generated_forgeries(tree, via):
     told = {"type_transformation": "Inpaint_and_Rewrite", "src": "images/uto/id/14.jpg", "field": "name"}
     images = [

@@ -1,6 +1,7 @@
 """The words that people use for the two classes and for kinds of attack."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -99,4 +100,4 @@ def told_by_folder(folder: str) -> Labels:
 
 
 def _word(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.lower())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).lower())

@@ -48,7 +48,8 @@ def read_dataset(data: PathLike) -> Dataset:
         dataset = _read_folder(folder, images, files)
     else:
         dataset = read_listed(folder, {path.name: open_table(folder, path.name)}, images, files)
-    return _with_overlap(dataset.without(_left_out(dataset, files)))
+    links = [LeftOut(name, "links to folders are not followed") for name in folder.linked]
+    return _with_overlap(dataset.without([*_left_out(dataset, files), *links]))
 
 
 def _read_folder(folder: Folder, images: list[str], files: list[str]) -> Dataset:

@@ -18,6 +18,8 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._real = root.resolve()
+        self.linked: list[str] = []
+        """The links to directories that `files` passed."""
         self._listings: dict[str, dict[str, bool] | None] = {}
 
     def locate(self, name: str) -> str:
@@ -56,6 +58,7 @@ class Folder:
         for directory, children, names in os.walk(self.root):
             children[:] = [child for child in children if child[0] != "." and child not in _CLUTTER]
             prefix = f"{Path(directory).relative_to(self.root).as_posix()}/".removeprefix("./")
+            self.linked += (prefix + child for child in children if Path(directory, child).is_symlink())
             found += (prefix + name for name in names if not name.startswith((".", "~$")))
         return sorted(found)
 
