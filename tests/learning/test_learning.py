@@ -114,6 +114,9 @@ def test_an_interrupted_private_training_leaves_nothing_but_its_sheet(prints, va
 
     assert kept(sheet=tmp_path / "sheet.jpg") == {".jpg": 0o600}
     assert kept(work=tmp_path / "work") == {".jpg": 0o600, ".pt": 0o600}
+    with pytest.raises(specimen.SpecimenError, match="deleted during the training"):
+        specimen.learn("diffusion", samples, "secret", vae=vae, source="datasets/gone", **TINY_DIFFUSION)
+    assert not library.history("generators")
 
 
 def test_a_card_on_a_sheet_bears_both_legends(tesseract):

@@ -10,6 +10,7 @@ from benchmarks.servers import S3, start_all
 from fsspec.implementations.local import LocalFileSystem
 
 from service.asking import patches, zipped
+from specimen.api.problems import problem_for
 from specimen.core.stored import write_index
 from specimen.jobs.data import add_dataset
 from specimen.jobs.retention import delete_dataset, sweep
@@ -69,8 +70,10 @@ def test_samples_stay_listed_until_the_store_lets_all_of_them_go(service, tmp_pa
     with monkeypatch.context() as refusing:
         refusing.setattr(LocalFileSystem, "rm", lambda *arguments, **options: None)
         for _ in range(2):
-            with pytest.raises(NotDeletedError, match="refused to delete"):
+            with pytest.raises(NotDeletedError, match="refused to delete") as refusal:
                 delete_dataset(store, queues, OWNER, "cards", LOCAL)
+    answer = problem_for(refusal.value, store)
+    assert answer.status_code == 503 and b"still holds them" in answer.body
     assert store.datasets.find(OWNER, "cards") and store.jobs.get(job.id).state == "cancelled"
     assert "delete" not in [event.action for event in store.history.events(0, 100)]
     sweep(store, queues)

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from specimen.core.errors import SpecimenError
 from specimen.core.extra import require
 from specimen.core.library import Library, check_name
+from specimen.core.permissions import FOLDER
 from specimen.core.progress import Progress
 from specimen.datasets import Dataset
 from specimen.detectors.catalogue import open_detector, store
@@ -41,7 +42,7 @@ def train(
     training, validation = split_examples(dataset, settings.validation_share, settings.seed)
     trainer = Trainer(settings, weights, training, validation, _data_hash(training, validation))
     folder = work or library.home / "training" / library.owner / trainer.key
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(FOLDER, parents=True, exist_ok=True)
     try:
         with FileLock(folder / "lock", timeout=0), library.staging() as staged:
             examples = [*training, *validation]

@@ -16,6 +16,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
+from specimen.core.permissions import write_private
 from specimen.datasets import Dataset, Item
 from specimen.datasets.people import people_of
 from specimen.detectors.record import Strict
@@ -62,7 +63,7 @@ class TrainingSet(Strict):
         return cls.model_validate_json((folder / FILE).read_bytes()) if (folder / FILE).is_file() else None
 
     def save(self, folder: Path) -> None:
-        (folder / FILE).write_text(self.model_dump_json(), encoding="utf-8")
+        write_private(folder / FILE, self.model_dump_json().encode())
 
     def overlap(self, items: Sequence[Item], digests: Sequence[bytes]) -> Overlap:
         key = self._key(digests)

@@ -40,5 +40,6 @@ def without_sieve(spec_text: str) -> str:
     spec: Any = tomlkit.parse(spec_text)
     if spec.get("imported", {}).pop("sieve", None):
         for shape in spec["imported"].get("shapes", {}).values():
-            shape["length"] = list(Shape.coarse(*shape.unwrap()["length"], shape["words"]).length)
+            exact = Shape.model_validate(shape.unwrap())
+            shape["length"] = list(Shape.coarse(*exact.length, exact.words).length)
     return tomlkit.dumps(spec)

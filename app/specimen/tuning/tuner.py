@@ -6,6 +6,7 @@ from pathlib import Path
 from specimen.core.errors import InputError
 from specimen.core.files import write_whole
 from specimen.core.library import Library, check_name
+from specimen.core.permissions import FOLDER
 from specimen.core.progress import Progress
 from specimen.core.scopes import Choices
 from specimen.datasets import Dataset
@@ -72,7 +73,7 @@ def run_tuning(
     twins, meter = Twins(template, settings.portraits, library, settings.seed), _Meter(progress)
     fonts = twins.renderer.fonts
     fixed = checked(settings.fix, template, fonts, "a fixed parameter")
-    work.mkdir(parents=True, exist_ok=True)
+    work.mkdir(FOLDER, parents=True, exist_ok=True)
     judge = Judge(twins, Ledger(work / SCORES_FILE, settings.max_calls), lambda: meter.tick(0))
 
     reader = Reader(samples, template, fonts, settings.view)
