@@ -1,10 +1,13 @@
 """Labels, splits and people mean the same to every command."""
 
 import io
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -121,6 +124,17 @@ def test_what_is_left_out_is_listed(tree):
     assert [item.file_name for item in dataset.labelled().items] == [*read, "real/d.pdf"]
     assert [one.file for one in dataset.left_out] == [*others[:3], "real/d.pdf, page 2"]
     assert len(dataset.remarks) == 3 and "Quimby" not in f"{dataset.remarks} {dataset}"
+
+
+def test_the_audit_reads_every_format_and_lists_the_rest(tree):
+    root, rng = tree(["real/raw.dng", "fake/empty.heic"]), np.random.default_rng(0)
+    for label in ("real", "fake"):
+        for suffix in ("pdf", "avif", "jfif", "jp2", "gif"):
+            Image.fromarray(rng.integers(0, 256, (48, 64, 3), np.uint8)).save(root / label / f"a.{suffix}")
+        tifffile.imwrite(root / label / "a.tif", rng.random((48, 64, 3), np.float32), photometric="rgb")
+    shutil.copy(Path(__file__).parents[1] / "core/turned.heic", root / "real")
+    found = audit(root)
+    assert (found.images, [one.file for one in found.left_out]) == (13, ["real/raw.dng", "fake/empty.heic"])
 
 
 def test_a_linked_folder_is_listed_as_left_out(tree, tmp_path):

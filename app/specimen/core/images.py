@@ -14,6 +14,7 @@ import numpy as np
 from imagecodecs import jpeg8_encode
 from PIL import ExifTags, Image, ImageCms, ImageOps, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
+from specimen.core.deep_samples import FloatTiffFile, eight_bit
 from specimen.core.errors import InputError, TooLargeError
 from specimen.core.files import read_limited
 from specimen.core.geometry import Array, Box, Size, between
@@ -107,33 +108,12 @@ def _open_other(file: Path | IO[bytes]) -> Image.Image:
 
         return HeifImageFile(file)
     if start[:2] in (b"II", b"MM"):
-        return _float_tiff(file)
+        return FloatTiffFile(file)
     if b"%PDF-" in start:
         from specimen.core.pdf import PdfImageFile
 
         return PdfImageFile(file)
     raise UnidentifiedImageError("not an image")
-
-
-def _float_tiff(file: IO[bytes]) -> Image.Image:
-    """Pillow reads floating-point samples only as grey."""
-    import tifffile
-
-    try:
-        with tifffile.TiffFile(file) as tiff:
-            page = tiff.pages.first
-            if page.size > 4 * MAX_PIXELS or page.imagewidth * page.imagelength > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            samples = page.asarray()
-            image = _eight_bit(np.moveaxis(samples, 0, -1) if page.axes[0] == "S" else samples)
-            image.info["icc_profile"] = page.tags.valueof("InterColorProfile")
-            image.getexif()[ExifTags.Base.Orientation] = int(page.tags.valueof("Orientation", 1))
-    except Image.DecompressionBombError:
-        raise
-    except Exception as error:  # tifffile lets its codecs' many errors through
-        raise OSError("a damaged TIFF") from error
-    image.format = "TIFF"
-    return image
 
 
 def orientation_of(path: Path) -> Orientation | None:
@@ -169,7 +149,7 @@ def read_rgba(path: Path) -> Array:
                 raise TooLargeError(f"{path.name} has more than {MAX_PIXELS:,} pixels; scale it down")
             image, profile = ImageOps.exif_transpose(file), file.info.get("icc_profile")
             if image.mode[0] in "IF":  # Pillow clips these instead of scaling them
-                image = _eight_bit(np.asarray(image))
+                image = eight_bit(np.asarray(image))
             rgba = np.array(image.convert("RGBA"))
             mode = {"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}.get(image.mode, "RGB")
             if to_srgb := profile_transform(profile, mode):
@@ -193,16 +173,6 @@ def profile_transform(profile: bytes | None, mode: str) -> ImageCms.ImageCmsTran
     before = colours.convert(mode)
     change = np.asarray(transform.apply(before), int) - np.asarray(before.convert("RGB"))
     return transform if np.abs(change).max() > 1 else None
-
-
-def _eight_bit(samples: Array) -> Image.Image:
-    """Nothing in a file says where white lies for 32 bits, so it is the first usual level that fits."""
-    if samples.dtype.kind in "iu" and samples.dtype.itemsize == 2:
-        return Image.fromarray((samples >> 8).astype(np.uint8))
-    samples = np.nan_to_num(samples.astype(np.float32), posinf=0, neginf=0)
-    bright = float(np.quantile(samples[::4, ::4], 0.99))
-    white = next((level for level in (1, 255, 65535) if bright <= 2 * level), bright)
-    return Image.fromarray((samples * (255 / white)).round().clip(0, 255).astype(np.uint8))
 
 
 def read_rgb(path: Path) -> Array:

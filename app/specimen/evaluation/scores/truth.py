@@ -14,6 +14,7 @@ from specimen.datasets import Dataset, label_columns, read_dataset
 from specimen.datasets.label_columns import CellError, LabelColumns
 from specimen.datasets.labels import Labels, told_by_folder
 from specimen.datasets.model import NONE
+from specimen.datasets.paths import is_image
 from specimen.evaluation.scores.columns import Column, Sheet
 
 FILE_COLUMNS = (*label_columns.FILE_COLUMNS, "name", "id")
@@ -84,7 +85,7 @@ def truth_of_sheet(sheet: Sheet) -> Truth | None:
 def with_folder(truth: Truth, table: Path) -> Truth:
     """A table that lies above its images reads as that folder does: their paths may name kinds or splits."""
     name = PureWindowsPath(truth.names.text(0)).name[:200] if truth.names else ""
-    patterns = ("*/" * depth + glob.escape(name) + end for depth in range(5) for end in ("", ".*"))
+    patterns = ("*/" * depth + glob.escape(name) + ("" if is_image(name) else ".*") for depth in range(4))
     with suppress(InputError, OSError, ValueError):  # it lists other images than those
         if name and any(any(table.parent.glob(pattern)) for pattern in patterns):
             return replace(truth_of_dataset(read_dataset(table)), source=truth.source)
