@@ -80,9 +80,9 @@ def sex_of(given_names: str, surname: str, locale: str) -> str | None:
 def _sexes(locale: str, part: str) -> dict[str, int]:
     """Name → 1 if only women have it, -1 if only men."""
     provider = importlib.import_module(f"faker.providers.person.{locale}").Provider
-    lists = _missing_lists(locale)
+    lists: dict[str, Any] = _missing_lists(locale)
     female, male = (
-        {name.casefold() for name in lists.get(key) or getattr(provider, key, ()) if isinstance(name, str)}
+        {name.casefold() for name in lists.get(key, getattr(provider, key, ())) if isinstance(name, str)}
         for key in (f"{part}_names_female", f"{part}_names_male")
     )
     return {name: (name in female) - (name in male) for name in female | male}

@@ -274,7 +274,7 @@ class Plan:
         if any(key in (*self.design.balance, *self.design.matched) for key in scope.keys(name)):
             del asked[0]
         return {
-            getattr(sampler.draw(lambda *_, u=u: u), name)  # type: ignore[misc]
+            getattr(sampler.draw(lambda *_, u=u: u), name)
             for own in asked[:_LEVELS_TRIED]
             for sampler in (self._sampler(template, scope, own, label) for label in get_args(Label))
             for u in (1e-9, 0.25, 0.5, 0.75, 1 - 1e-9)
