@@ -1,6 +1,6 @@
 """Counts how often `evaluate` decides rightly, on simulated scores whose truth is known.
 
-python -m benchmarks.decisions [gate] [fairness] [coverage] [--runs 400]
+python -m benchmarks.decisions [gate] [fairness] [coverage] [--runs 200]
 """
 
 import argparse
@@ -12,7 +12,13 @@ import numpy as np
 from benchmarks.evaluating import KINDS, MEANS, columns_of, write
 from scipy.special import ndtr, ndtri
 
-from specimen.evaluation import evaluate
+from specimen.evaluation import Options, evaluate
+from specimen.evaluation.scores.answers import Answers
+from specimen.evaluation.scores.columns import Column
+from specimen.evaluation.scores.truth import Truth
+from specimen.evaluation.statistics.gate import gate_of
+from specimen.evaluation.statistics.metrics import choose_threshold
+from specimen.evaluation.statistics.slices import Slicing
 
 # Each class's mean score. The threshold is 0, and an image's own spread is 1.
 CLASSES = {
@@ -35,7 +41,7 @@ def line(*cells: object) -> None:
     print("|", " | ".join(f"{c:.1%}" if isinstance(c, float) else str(c) for c in cells), "|", flush=True)
 
 
-def release(folder: Path, seed: int, each: int, views: int, noise: float, fall: str, threshold: bool = True):
+def release(seed: int, each: int, views: int, noise: float, fall: str, threshold: bool):
     """Two versions of a detector, each with noise of its own. A person's views share half of it."""
     rng = np.random.default_rng(seed)
     kinds = np.repeat(list(CLASSES), [8 * each, *[each] * 8])
@@ -50,32 +56,25 @@ def release(folder: Path, seed: int, each: int, views: int, noise: float, fall: 
     screens = np.flatnonzero(kinds == "screen")
     chosen = {"": [], "exact": screens[: round(FALLEN * each)], "chance": screens[rng.random(each) < FALLEN]}
     new[np.isin(person, chosen[fall])] = -1
+    attack, classes = kinds[person] != "none", Column.of(kinds[person].tolist())
     columns = {
-        "file_name": np.arange(len(person)),
-        "attack": kinds[person],
-        "subject": person,
         "view": np.tile(["mobile", "scan", "template"][:views], people),
         "template": rng.choice(["id", "passport", "licence"], people)[person],
         "sex": rng.choice(["F", "M"], people)[person],
-        "age": rng.integers(18, 90, people)[person],
+        "age": rng.choice(["young", "adult", "middle-aged", "old"], people)[person],
         "group": rng.choice(GROUPS, people)[person],
-    } | ({"threshold": np.zeros(len(person))} if threshold else {})
-    files = [
-        write(folder / f"{name}.csv", columns | {"score": s}) for name, s in (("new", new), ("old", old))
-    ]
-    return evaluate(files[0], baseline=files[1], fairness=[], resamples=200, seed=seed)
+    }
+    slicing = Slicing({name: Column.of(cells.tolist()) for name, cells in columns.items()}, {}, False)
+    cut = 0 if threshold else choose_threshold(old, attack, classes.codes)
+    rows = np.arange(len(person)) + 2
+    both = (Answers("", scores, classes, "attack", cut, False, None, rows) for scores in (new, old))
+    known = Truth("", None, attack, classes, {})
+    return gate_of(*both, (cut, cut), known, slicing, person, Options(seed=seed), True)
 
 
-def gate(folder: Path, runs: int) -> None:
-    line(
-        "Attacks of a kind",
-        "Views",
-        "Noise",
-        "Verdicts changed",
-        "False alarms",
-        "Exactly 47%",
-        "47% by chance",
-    )
+def gate(_: Path, runs: int) -> None:
+    """The gate alone is called, which is fast enough for four times as many runs without a fall."""
+    line("Attacks a kind", "Views", "Noise", "Flipped", "False alarms", "Exactly 47%", "47% by chance")
     for each, views, noise, threshold in (
         (15, 1, 0.05, True),
         (15, 1, 0.3, True),
@@ -83,14 +82,14 @@ def gate(folder: Path, runs: int) -> None:
         (30, 3, 0.7, True),
         (30, 1, 0.3, False),
     ):
-        quiet = [release(folder, seed, each, views, noise, "", threshold) for seed in range(runs)]
-        changed = np.mean([(one.gates[0].worse + one.gates[0].better) / one.data.images for one in quiet])
-        caught = [0.0, 0.0]
-        for place, fall in enumerate(("exact", "chance")):
-            seeds = range(runs, runs + runs // 2)
-            fallen = (release(folder, seed, each, views, noise, fall, threshold) for seed in seeds)
-            caught[place] = np.mean([any(c.name == "screen" for c in one.regressions) for one in fallen])
-        alarms = np.mean([bool(one.failures) for one in quiet])
+        quiet = [release(seed, each, views, noise, "", threshold) for seed in range(4 * runs)]
+        changed = np.mean([(one.worse + one.better) / one.images for one in quiet])
+        alarms = np.mean([any(change.regression for change in one.changes) for one in quiet])
+        caught = []
+        for fall in ("exact", "chance"):
+            fallen = (release(4 * runs + seed, each, views, noise, fall, threshold) for seed in range(runs))
+            screens = [change for one in fallen for change in one.changes if change.name == "screen"]
+            caught.append(np.mean([change.regression for change in screens]))
         line(each, views, f"{noise}{'' if threshold else ', no threshold'}", changed, alarms, *caught)
 
 
@@ -171,7 +170,7 @@ def coverage(folder: Path, runs: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["gate", "fairness", "coverage"])
-    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--runs", type=int, default=200)
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for part in asked.parts:

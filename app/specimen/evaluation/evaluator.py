@@ -83,10 +83,9 @@ def evaluate(
             result.curves = sweeps_of(slicing, one.wrong, truth, resampler, asked)
             result.worst_errors = worst_errors(one, truth) if origin.manifest else []
         if old:
-            threshold = baseline_threshold(old, given.truth, rows, asked)
-            gates.append(
-                gate_of(one, old.take(rows), threshold, truth, slicing, people, asked, origin.private)
-            )
+            thresholds = one.threshold, baseline_threshold(old, given.truth, rows, asked)
+            both = one.answers, old.take(rows)
+            gates.append(gate_of(*both, thresholds, truth, slicing, people, asked, origin.private))
 
     named = [*asked.detectors, *([detectors] if isinstance(detectors, str) else detectors)]
     wanted = genuine is not None or (origin.items is not None and bool(asked.check_images or page))

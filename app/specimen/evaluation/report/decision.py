@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from specimen.core.pages import percent
 from specimen.evaluation.report.findings import listed
-from specimen.evaluation.results import Decision, Evaluation, Gate, Performance, Rate
+from specimen.evaluation.results import NAMES, Decision, Evaluation, Gate, Performance, Rate
 from specimen.evaluation.scores.columns import counted
 from specimen.evaluation.statistics.gate import ALL_ATTACKS
 
@@ -51,6 +51,8 @@ def decision_of(evaluation: Evaluation) -> Decision:
         "Breaking points": " ".join(_some(_breaking_points(one))),
         "Fairness": one.fairness.text if one.fairness else "",
     }
+    if one.fairness and evaluation.data.illustrated:
+        reasons["Fairness"] = "Too little data: the portraits are illustrations, not real-looking faces."
     return Decision(
         outcome="fail" if failing else "pass" if evaluation.limits or evaluation.gates else "measured",
         detector=one.name,
@@ -75,7 +77,8 @@ def _headline(evaluation: Evaluation, one: Performance, failing: set[str]) -> st
         return f"{one.name} passes: it {listed(merits)}.{others}"
     if several and (ranking := evaluation.ranking) and ranking.differences:
         if rivals := _rivals(evaluation, one):
-            return f"{one.name} ranks first, but these images cannot tell it from {listed(rivals)}."
+            lead = f"its lead over {listed(rivals)} in {NAMES[ranking.by]}"
+            return f"{one.name} ranks first, but {lead} is within chance."
         return f"{one.name} is the best of the {len(ranking.order)} detectors."
     rates = one.deployed
     deeds = [] if rates.bpcer is None else [f"rejects {percent(rates.bpcer)} of genuine documents"]

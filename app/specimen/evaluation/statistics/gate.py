@@ -19,7 +19,6 @@ from specimen.evaluation.scores.answers import Answers
 from specimen.evaluation.scores.columns import Column
 from specimen.evaluation.scores.truth import Truth
 from specimen.evaluation.statistics import metrics
-from specimen.evaluation.statistics.performance import Judged
 from specimen.evaluation.statistics.significance import LEVEL, p_each_worse, p_higher
 from specimen.evaluation.statistics.slices import Slicing
 
@@ -46,43 +45,44 @@ class _Parts:
 
 
 def gate_of(
-    new: Judged,
+    new: Answers,
     old: Answers,
-    threshold: float,
+    thresholds: tuple[float | None, float],
     truth: Truth,
     slicing: Slicing,
     people: Array,
     options: Options,
     private: bool,
 ) -> Gate:
-    """`old` and `threshold` are the baseline's. An image that the baseline has no row for is not compared."""
-    before, shared = metrics.wrong(old.scores, truth.attack, threshold), old.rows > 0
-    divisions = list(_divisions(new, old, before, shared, truth, slicing))
+    """The thresholds are the new one and the old. An image that `old` has no row for is not compared."""
+    after = metrics.wrong(new.scores, truth.attack, -np.inf if thresholds[0] is None else thresholds[0])
+    before, shared = metrics.wrong(old.scores, truth.attack, thresholds[1]), old.rows > 0
+    divisions = list(_divisions(new, old, before, after, truth, slicing))
     main, slices = ([one for one in divisions if bool(one.column) == sliced] for sliced in (False, True))
     changes = _tested(main, people, MAIN_LEVEL, new, options)
     finer = _tested(slices, people, SLICES_LEVEL, new, options)
     _keep_the_telling(changes, finer)
-    flipped = np.flatnonzero(shared & (before != new.wrong))
+    flipped = np.flatnonzero(shared & (before != after))
     regressed = {change.name for change in changes if change.regression}
     behind = np.where(truth.attack, truth.kinds.where(regressed.__contains__), BONA_FIDE in regressed)
     listed = flipped[np.lexsort((~behind[flipped], before[flipped]))][:_MOST_LISTED]
-    was, now = old.as_given, new.answers.as_given
+    was, now = old.as_given, new.as_given
     return Gate(
-        detector=new.performance.name,
+        detector=new.name,
         baseline=old.meta.detector if old.meta else old.name,
-        threshold=old.outward(threshold),
+        threshold=old.outward(thresholds[1]),
         images=int(shared.sum()),
-        worse=int(new.wrong[flipped].sum()),
+        worse=int(after[flipped].sum()),
         better=int(before[flipped].sum()),
         changes=changes + finer,
         flipped=[
             Flip(
                 file_name=None if private or not truth.names else truth.names.text(row),
-                row=int(new.answers.rows[row]) or None,
+                row=int(new.rows[row]) or None,
                 attack=truth.kinds.text(row),
                 before=None if np.isnan(was[row]) else was[row],
                 after=None if np.isnan(now[row]) else now[row],
-                worse=new.wrong[row],
+                worse=after[row],
             )
             for row in listed.tolist()
         ],
@@ -90,8 +90,10 @@ def gate_of(
 
 
 def _divisions(
-    new: Judged, old: Answers, before: Array, shared: Array, truth: Truth, slicing: Slicing
+    new: Answers, old: Answers, before: Array, after: Array, truth: Truth, slicing: Slicing
 ) -> Iterator[_Parts]:
+    shared = old.rows > 0
+
     def whole(name: str) -> Column:
         return Column([name], np.zeros(len(shared), int))
 
@@ -107,16 +109,16 @@ def _divisions(
         wanted += [("bpcer", name, bona_fides & filled, column), ("apcer", name, attacks & filled, column)]
     for metric, sliced, members, parts in wanted:
         if len(rows := np.flatnonzero(members)):
-            yield _Parts(metric, sliced, rows, parts.take(rows), before[rows], new.wrong[rows])
+            yield _Parts(metric, sliced, rows, parts.take(rows), before[rows], after[rows])
     # An attack without a score is rejected, so a file that has lost its attacks would otherwise pass.
     rows = np.flatnonzero(shared)
-    was, now = np.isnan(old.scores[rows]), np.isnan(new.answers.scores[rows])
+    was, now = np.isnan(old.scores[rows]), np.isnan(new.scores[rows])
     if was.any() or now.any():
         yield _Parts("non_response", None, rows, whole(NON_RESPONSES).take(rows), was, now)
 
 
 def _tested(
-    family: Sequence[_Parts], people: Array, level: float, new: Judged, options: Options
+    family: Sequence[_Parts], people: Array, level: float, new: Answers, options: Options
 ) -> list[Change]:
     if not family:
         return []
@@ -142,7 +144,9 @@ def _tested(
     return changes
 
 
-def _change(of: _Parts, value: str, new: Judged, images: int, errors: int, worse: int, better: int) -> Change:
+def _change(
+    of: _Parts, value: str, new: Answers, images: int, errors: int, worse: int, better: int
+) -> Change:
     before, after = errors / images, (errors + worse - better) / images
     which = "bona fides" if of.metric == "bpcer" else "attacks" if of.metric == "apcer" else "images"
     if of.column:
@@ -154,7 +158,7 @@ def _change(of: _Parts, value: str, new: Judged, images: int, errors: int, worse
         f"{worse:,} of {images:,} got worse, and {better:,} better."
     )
     return Change(
-        detector=new.performance.name,
+        detector=new.name,
         name=f"{of.column}={value}" if of.column else value,
         metric=of.metric,
         column=of.column,
