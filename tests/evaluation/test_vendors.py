@@ -113,6 +113,14 @@ def test_the_report_gives_the_detectors_own_direction(sheet, tmp_path, said):
     assert "A score of less than 0.7 is a rejection" in page
 
 
+def test_a_turned_scale_to_100_keeps_its_top_score_and_its_own_threshold(sheet):
+    own = np.array([100, 0, 100, 3, 100, 5, 100, -1])
+    path = with_meta(sheet(label=LABELS, score=1 - own, detector=["acme"] * 8), higher_means="bona-fide")
+    found = evaluate(path, threshold=60)
+    assert (found.accuracy, found.bpnrr, found.apnrr) == (1, 0, 0.25)
+    assert "less than 60 is a rejection" in summary(found)
+
+
 def test_training_images_raise_a_caution_only_where_they_are_reported_on(sheet):
     path = sheet(label=LABELS, score=SCORES, detector=["acme"] * 8, split=["train"] * 4 + ["test"] * 4)
     with_meta(path, trained_on={"train": 4})

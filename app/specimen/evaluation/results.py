@@ -252,6 +252,15 @@ class Performance(Figures):
     worst_errors: list[Mistake] = Field([], description="Of a generated batch only")
 
     @property
+    def threshold_as_told(self) -> str:
+        """On the detector's own scale, which is the one that its user knows."""
+        return (
+            "none"
+            if self.threshold is None
+            else f"{1 - self.threshold if self.turned else self.threshold:.4g}"
+        )
+
+    @property
     def silent(self) -> bool:
         """It answered no image of a class."""
         return 1 in (self.apnrr, self.bpnrr)

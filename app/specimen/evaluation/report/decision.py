@@ -95,8 +95,8 @@ def _headline(evaluation: Evaluation, one: Performance, failing: set[str]) -> st
 def _threshold(one: Performance) -> str:
     if one.threshold is None or one.threshold_source not in _SOURCES:
         return "It gives verdicts, and these are taken as they are."
-    value = 1 - one.threshold if one.turned else one.threshold
-    side = f"{value:.4g} or more" if one.higher_means == "attack" else f"less than {value:.4g}"
+    value = one.threshold_as_told
+    side = f"{value} or more" if one.higher_means == "attack" else f"less than {value}"
     return f"A score of {side} is a rejection. {_SOURCES[one.threshold_source]}"
 
 

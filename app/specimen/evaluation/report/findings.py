@@ -10,6 +10,8 @@ from specimen.evaluation.statistics.gate import FEWEST_FLIPS
 from specimen.evaluation.statistics.metrics import APCER_LIMITS
 
 NEARLY_ALL = 0.8
+_SEPARATES = 0.9
+"""With a higher AUC the detector tells the classes apart, so only its threshold can be at fault."""
 _FEW_BONA_FIDES = 30
 _GAPS_NAMED = 5
 _LEVELS = ("stop", "caution", "note")
@@ -97,10 +99,11 @@ def _of_fitness(one: Performance, data: Data) -> Iterator[Finding]:
         )
         yield Finding(level="stop", code="unfit", text=text)
     elif (one.bpcer or 0) >= NEARLY_ALL and not one.inverted:
+        separates = (one.auc or 0) > _SEPARATES or data.source == "outside"
         cause = "A detector may reject every generated card for its legend, issuer or face; or the"
         text = (
             f"{unfit} as it is set: it rejects {percent(one.bpcer)} of the bona fides. "
-            f"{'The' if data.source == 'outside' else cause} threshold may not suit these scores."
+            f"{'The' if separates else cause} threshold may not suit these scores."
         )
         yield Finding(level="stop", code="rejects-nearly-all", text=text)
     if (check := one.compression) and check.sensitive:
@@ -158,12 +161,13 @@ def _of_scores(one: Performance) -> Iterator[Finding]:
     if one.threshold_source == "equal-error":
         text = (
             f"{one.name} came with no threshold, so it is judged where its error rates are most nearly equal "
-            f"on these very images ({one.threshold:.4g}). That flatters APCER, BPCER, accuracy and F1."
+            f"on these very images ({one.threshold_as_told}). "
+            "That flatters APCER, BPCER, accuracy and F1."
         )
         yield Finding(level="caution", code="no-threshold", text=text)
     if one.threshold_source == "baseline":
         text = (
-            f"{one.name} came with no threshold, so it is judged at its baseline's ({one.threshold:.4g}). "
+            f"{one.name} has no threshold, so it is judged at its baseline's ({one.threshold_as_told}). "
             "If its scale has changed, give each file a column `threshold`."
         )
         yield Finding(level="caution", code="no-threshold", text=text)

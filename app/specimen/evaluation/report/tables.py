@@ -91,7 +91,9 @@ def _column(one: Performance) -> dict[str, str]:
     def figure(rates: Rates, name: str) -> str:
         return cell(getattr(rates, name), rates.intervals[name])
 
-    cells = {} if one.threshold is None else {"Threshold": f"{one.threshold:.4g} ({one.threshold_source})"}
+    cells = (
+        {} if one.threshold is None else {"Threshold": f"{one.threshold_as_told} ({one.threshold_source})"}
+    )
     cells |= {NAMES[name]: figure(one, name) for name in NAMES if name in {*one.intervals} - {"non_response"}}
     if one.non_response:
         known = [name for name in _DEPLOYED if name in one.deployed.intervals]

@@ -130,8 +130,12 @@ def _answers(sheet: Sheet, name: str, higher_means: Direction | None, meta: Meta
         scores = _numbers(sheet, header)
     statuses = non_responses.causes_of(sheet)
     scores[statuses.where(bool)] = np.nan
-    if (coded := non_responses.sentinels(scores)).any():
-        codes, places = np.unique(np.where(coded, scores, 0), return_inverse=True)
+    sent = 1 - scores if meta and meta.higher_means == "bona-fide" else scores
+    coded = non_responses.sentinels(sent)
+    if meta and meta.higher_means is None:  # release 0.1.0 may have turned a score of 100 into -99
+        coded &= sent == -1
+    if coded.any():
+        codes, places = np.unique(np.where(coded, sent, 0), return_inverse=True)
         statuses = non_responses.with_causes(statuses, coded, Column([f"code {c:g}" for c in codes], places))
         scores[coded] = np.nan
     if status := sheet.columns.get("status"):

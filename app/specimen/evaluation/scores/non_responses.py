@@ -66,5 +66,5 @@ def sentinels(scores: Array) -> Array:
         return coded & (len(np.unique(scores[coded])) == 1)
     fractions = rest[-1] <= 1 and not np.isin(rest, (0, 1)).all()
     never_negative = rest[0] >= 0 and (fractions or rest[-1] > 10 or len(rest) >= _MANY_SCORES)
-    far = (np.abs(scores) >= 99) & (np.abs(scores) > 5 * np.abs(rest).max())
+    far = (np.abs(scores) >= 99) & (np.abs(scores) > 5 * np.abs(rest).max()) & (len(rest) > 1)
     return coded & (far | ((scores < 0) & never_negative))

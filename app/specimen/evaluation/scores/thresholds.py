@@ -4,6 +4,7 @@ import numpy as np
 
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array
+from specimen.detectors.record import our_threshold
 from specimen.evaluation.options import Options
 from specimen.evaluation.results import ThresholdSource
 from specimen.evaluation.scores.answers import Answers
@@ -25,6 +26,8 @@ def threshold_of(
 ) -> tuple[float | None, ThresholdSource | None]:
     """In the direction of `answers.scores`. None where the detector answered too little to choose one."""
     if isinstance(options.threshold, float):
+        if answers.turned and options.threshold > 1 and not (answers.scores > 1).any():
+            return our_threshold(options.threshold, "bona-fide"), "given"  # only its own scale goes so high
         return answers.inward(options.threshold), "given"
     if options.threshold == "validation":
         rows = np.flatnonzero(splits_of(truth).where("validation".__eq__))
