@@ -51,10 +51,10 @@ def aligned(attack: Array, bona_fide: Array) -> Array | None:
 def with_legends(card: Array, size: Size) -> Array:
     """Nothing says where this card's portrait is, so the short legend is repeated right across it."""
     card, (width, height) = resized(card, size).copy(), size
-    plate = max(8, min(width // 18, height))
+    plate = max(8, min(max(size) // 18, height))
     top, copies = round(height * (0.66 if width > height else 0.4)), 3 if width > height else 2
     for left in range(0, width // copies * copies, width // copies):
-        print_legend(card, SHORT_TEXT, Box(left, top, width // copies, max(8, min(width // 24, height))))
+        print_legend(card, SHORT_TEXT, Box(left, top, width // copies, max(8, min(max(size) // 22, height))))
     print_legend(card, LONG_TEXT, Box(0, height - plate, width, plate))
     return card
 
