@@ -58,7 +58,8 @@ class OnnxModel:
         if len(inputs) != 1 or len(inputs[0].shape) not in (3, 4) or inputs[0].type not in _TYPES:
             raise InputError(f"the model must take one batch of images, and takes {_listed(inputs)}")
         self._name, self._batched = inputs[0].name, len(inputs[0].shape) == 4
-        *_, batch, first, middle, last = [1, *inputs[0].shape]
+        shape: list[Any] = [1, *inputs[0].shape]
+        batch, first, middle, last = shape[-4:]
         self._batch, self._channels_first = _fixed(batch), _channels_come_first(first, last)
         channels, height, width = (first, middle, last) if self._channels_first else (last, first, middle)
         if _fixed(channels) not in (None, 1, 3):

@@ -9,7 +9,7 @@ import numpy as np
 
 from specimen.core.geometry import Array, frame, overlap
 from specimen.scenes.faces import upright
-from specimen.scenes.finder import ASPECTS, QUICK, best_guess
+from specimen.scenes.finder import ASPECTS, QUICK, Detection, best_guess
 from specimen.scenes.quads import ordered, side_lengths
 
 _FRAMES = np.log([4 / 3, 2**0.5, 3 / 2, 16 / 10, 17 / 11, 14 / 8.5])  # cameras, paper and screens
@@ -72,6 +72,14 @@ def _alone_on_a_page(pixels: Array) -> Array | None:
 
 def _in_a_photo(pixels: Array) -> Array | None:
     found = best_guess(pixels, effort=QUICK)
-    if found is None or found.doubt:
-        found = best_guess(pixels)
+    if found and (not found.doubt or _is_likely(found, pixels)):
+        return found.quad
+    found = best_guess(pixels)
     return found.quad if found and found.score > 0 else None
+
+
+def _is_likely(found: Detection, pixels: Array) -> bool:
+    """The quick search earns no points for a face. A large quad in an upright photo is no panel of a card."""
+    width, height = frame(pixels).size
+    large = cv2.contourArea(found.quad.astype(np.float32)) > 0.12 * width * height
+    return large and height > width and -1.5 < found.score < 1

@@ -155,4 +155,4 @@ def _system_reason(error: BaseException | None) -> str:
     """Such as an unknown host, a refused connection or an untrusted certificate."""
     while error and not isinstance(error, OSError):
         error = error.__cause__ or error.__context__
-    return (error and error.strerror) or ""
+    return (error.strerror or "") if isinstance(error, OSError) else ""
