@@ -145,3 +145,13 @@ def test_a_hugging_face_export_is_fed_as_its_processor_does(write, score, cards,
     assert score(path) == of_means(means)
     path.with_name("config.json").write_text(json.dumps({"id2label": {"0": "Fake", "1": "Real"}}))
     assert 1 - score(path) == of_means(means) and 1 - score(path, "bona-fide") == of_means(means)
+
+
+def test_saved_as_one_file_it_needs_nothing_beside_it(write, score, cards, tmp_path):
+    from specimen.detectors.onnx_export import Export
+
+    path = write(shape="n,c,h,w", **BESIDE)
+    config = {"size": 64, "image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    path.with_name("preprocessor_config.json").write_text(json.dumps(config))
+    Export(path).save(tmp_path / "alone.onnx")
+    assert score(tmp_path / "alone.onnx") == expected(cards, 0.5, 0.5)

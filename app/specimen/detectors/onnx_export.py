@@ -17,6 +17,7 @@ from specimen.detectors.record import Direction
 
 MAX_BYTES = 2**31 - 2**20  # what one protobuf message holds
 RAW_PIXELS = {"mean": (0, 0, 0), "std": (1 / 255,) * 3}
+_PROCESSOR, _CLASSES = "preprocessor_config.json", "config.json"
 _MAX_CONFIG_BYTES = 2**22
 _PASSES_ON = ("Identity", "Cast", "Transpose", "Squeeze", "Flatten", "Reshape")
 _BICUBIC = 3  # Pillow's number for it
@@ -38,7 +39,12 @@ class Export:
                 raise TooLargeError("the model and its weights come to more than 2 GB; export a smaller one")
 
     def save(self, path: Path) -> None:
-        """As one file, which needs no other."""
+        """As one file, which needs no other: it holds the weights, and the JSON files as metadata."""
+        own = {entry.key: entry.value for entry in self._model.metadata_props}
+        beside = {
+            name: json.dumps(config) for name in (_PROCESSOR, _CLASSES) if (config := self._config(name))
+        }
+        onnx.helper.set_model_props(self._model, own | beside)
         path.write_bytes(self._model.SerializeToString())
 
     @property
@@ -48,7 +54,7 @@ class Export:
     def preprocessing(self) -> dict[str, Any]:
         """Keys of `Preprocessing`, as far as the model or Hugging Face's image processor gives them."""
         try:
-            steps = _processor_steps(self._config("preprocessor_config.json"))
+            steps = _processor_steps(self._config(_PROCESSOR))
         except (TypeError, ValueError, LookupError, ZeroDivisionError):
             raise InputError(
                 "preprocessor_config.json beside the model is not an image processor's"
@@ -57,7 +63,7 @@ class Export:
 
     def column_of(self, higher_means: Direction | None) -> int | None:
         """The class that a higher score stands for, if Hugging Face's config.json names it."""
-        labels = self._config("config.json").get("id2label")
+        labels = self._config(_CLASSES).get("id2label")
         named = labels.items() if isinstance(labels, dict) else ()
         wanted = "attack" if higher_means == "attack" else "bona_fide"
         found = [place for place, name in named if place.isdecimal() and class_named(str(name)) == wanted]
@@ -95,8 +101,9 @@ class Export:
 
     def _config(self, name: str) -> dict[str, Any]:
         path = self._beside(name, needed=False)
+        inside = next((entry.value for entry in self._model.metadata_props if entry.key == name), "{}")
         try:
-            return dict(json.loads(read_limited(path, _MAX_CONFIG_BYTES))) if path.is_file() else {}
+            return dict(json.loads(read_limited(path, _MAX_CONFIG_BYTES) if path.is_file() else inside))
         except (ValueError, TypeError, RecursionError):
             raise InputError(f"{name} beside the model is not a JSON object; mend or remove it") from None
 
