@@ -9,6 +9,7 @@ import numpy as np
 
 from specimen.capture.image_file import FileParameters, encode
 from specimen.capture.noise import grain
+from specimen.capture.subject import Picture
 from specimen.core.alignment import rectify
 from specimen.core.extra import require
 from specimen.core.geometry import Array, Box, between, rotation, translation
@@ -69,7 +70,7 @@ class Observer:
     def equalised(self, file: bytes) -> bytes:
         if self._compression.format != "jpeg" or compression_of(file) == self._compression:
             return file
-        return encode(decode(file), self._compression, None, np.inf)[0]
+        return encode(Picture(decode(file), np.eye(3)), self._compression, np.inf)[0]
 
     def _scanned(self, file: bytes, rng: np.random.Generator) -> Array:
         pixels = decode(self.equalised(file))
