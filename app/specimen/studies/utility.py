@@ -41,10 +41,11 @@ def utility(
     known = Counter({kind: n for kind, n in kinds.items() if kind in BUILT_IN}) or Counter(
         ["inpaint-rewrite"]
     )
+    shares = {kind: 0.5 * n / known.total() for kind, n in known.items()}
     stored = open_profile(profile, Library())
     request = {
         "templates": [template_of(stored.profile, Library()).asset.reference],
-        "attacks": {kind: 0.5 * n / known.total() for kind, n in known.items()},
+        "attacks": {kind: share for kind, share in shares.items() if share * count >= 1},
         "count": count,
         "views": [view],
         "portraits": portraits,
