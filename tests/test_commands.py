@@ -6,7 +6,7 @@ import sys
 import pytest
 from typer.main import get_command
 
-from specimen.cli import app
+from specimen.cli import build_app
 
 
 def leaves(command, path=()):
@@ -18,7 +18,9 @@ def leaves(command, path=()):
 
 def test_every_command_takes_json():
     assert not [
-        name for name, one in leaves(get_command(app)) if not any("--json" in p.opts for p in one.params)
+        name
+        for name, one in leaves(get_command(build_app()))
+        if not any("--json" in p.opts for p in one.params)
     ]
 
 

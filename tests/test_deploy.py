@@ -9,7 +9,7 @@ import kubernetes_validate
 import yaml
 from typer.main import get_command
 
-from specimen.cli import app
+from specimen.cli import build_app
 from specimen.core.settings import ServiceSettings
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
@@ -20,7 +20,7 @@ def output(*command, **environment):
 
 
 def parse(arguments):
-    return get_command(app).commands[arguments[0]].make_context(arguments[0], arguments[1:]).params
+    return get_command(build_app()).commands[arguments[0]].make_context(arguments[0], arguments[1:]).params
 
 
 def test_compose(program, monkeypatch):

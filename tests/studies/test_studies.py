@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import specimen
-from specimen import studies
 from specimen.plan.profile import Profile, store_profile
+from specimen.studies.augmentation import augmentation
+from specimen.studies.utility import utility
 
 pytest.importorskip("torch")
 
@@ -27,11 +28,13 @@ def test_consistency(library, tmp_path):
 
     guide = specimen.from_callable(blocky, name="blocky", higher_means="attack")
     asked = {"sizes": [2], "weights": [5], "seeds": 1, "trials": 2, "cyclegan_steps": 2}
-    study = studies.consistency(samples, check, "utopia-id", guide, **asked)
+    study = specimen.study_consistency(
+        samples=samples, check=check, template="utopia-id", guide=guide, **asked
+    )
     found = {row["method"]: row["consistency blocky"] for row in study.rows}
     assert len(found) == 7 and (found["untuned"], found["JPEG tables only"], found["guided"]) == (0.5, 1, 1)
     with pytest.raises(specimen.InputError, match="in the check set too"):
-        studies.consistency(samples, samples, "utopia-id", guide)
+        specimen.study_consistency(samples=samples, check=samples, template="utopia-id", guide=guide)
 
 
 def test_utility(library, tmp_path):
@@ -45,7 +48,7 @@ def test_utility(library, tmp_path):
         match_artifacts=True,
         attacks={"crop-replace": 0.5},
     )
-    study = studies.utility(target, "ours", ["test_resnet"], count=20, pretrained=False)
+    study = utility(target, "ours", ["test_resnet"], count=20, pretrained=False)
     assert [(row["compression"], row["documents"]) for row in study.rows] == [
         (compression, documents)
         for compression in ("as published", "equalised")
@@ -59,7 +62,7 @@ def test_augmentation(library, tmp_path):
     data = batch(
         tmp_path / "data", count=8, views=["scan"], attacks={"print": 1}, paired=True, parameters=grey
     )
-    study = studies.augmentation(
+    study = augmentation(
         data,
         ["print", "cut"],
         learning={"preset": "small", "steps": 2, "filters": 8},

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from specimen.api import assets, batches, datasets, detectors, exports, operator, pages, studies
+from specimen.api import assets, batches, datasets, detectors, exports, live, operations, operator, pages
 from specimen.api.context import Running
 from specimen.api.guards import Guard
 from specimen.api.metrics import Timing, registry_for
@@ -61,7 +61,8 @@ def create_app(running: Running, keyed: bool) -> FastAPI:
         assets.router,
         datasets.router,
         detectors.router,
-        *studies.routers,
+        live.router,
+        *operations.routers(),
         pages.router,
         operator.router,
     ):

@@ -15,28 +15,16 @@ from specimen.batch.interface import Image, images_of
 from specimen.core.errors import InputError, TooLargeError, hint
 from specimen.core.tables import MAX_BYTES
 from specimen.jobs.batches import StoredBatch, batch_job_spec, check_size
+from specimen.operations.generate import Generate
 from specimen.plan.metadata import with_metadata
 from specimen.plan.records import Plan
 from specimen.plan.request import MAX_ROWS, Request, read_request
 from specimen.plan.resolve import make_plan
 
 KIND = "batches"
-_EXAMPLES = {
-    "100 identity cards": {"templates": ["utopia-id"], "count": 100, "seed": 1},
-    "Named people; what is missing is generated": {
-        "rows": [{"surname": "Eriksson", "given_names": "Anna Maria", "birth_date": "1974-08-12"}]
-    },
-    "The same number for each sex and age band": {
-        "count": 60,
-        "balance": {"sex": ["F", "M"], "age": [[18, 39], [40, 64], [65, 85]]},
-    },
-    "Phone photos, half of them attacks": {
-        "count": 40,
-        "views": ["mobile"],
-        "attacks": {"inpaint-rewrite": 0.25, "screen": 0.25},
-    },
-}
-_BODY = documented(Request, _EXAMPLES, {"metadata": "People, or distributions: CSV, TSV, XLSX or JSON"})
+_BODY = documented(
+    Request, Generate.examples, {"metadata": "People, or distributions: CSV, TSV, XLSX or JSON"}
+)
 
 router = job_router(KIND)
 previews = APIRouter(prefix="/v1/preview", tags=["preview"])

@@ -77,11 +77,11 @@ async def _context(request: Request) -> Context:
     return Context(request.app.state.running, request.state.caller)
 
 
-async def _operator(request: Request) -> Context:
+async def operators_only(request: Request) -> Context:
     (context := await _context(request)).require_operator()
     return context
 
 
 Service = Annotated[Context, Depends(_context)]
-Operator = Annotated[Context, Depends(_operator)]
+Operator = Annotated[Context, Depends(operators_only)]
 """Before the body, among a route's parameters, so that a refused upload is not read."""

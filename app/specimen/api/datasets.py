@@ -5,15 +5,20 @@ from datetime import UTC, datetime
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from specimen.api.assets import NAME_FIELD, Named
 from specimen.api.context import Context, Service
 from specimen.api.forms import Body, documented
+from specimen.core.distributions import Strict
 from specimen.jobs.data import add_dataset
 from specimen.jobs.retention import delete_dataset
+from specimen.operations.fields import Name
 from specimen.store.datasets import Uploaded
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 _FILE = {"file": "A zip of a SIDTD, MIDV-2020 or DLC-2021 folder, a batch, or images with a CSV of labels"}
+
+
+class Named(Strict):
+    name: Name
 
 
 class DatasetSummary(BaseModel):
@@ -30,7 +35,7 @@ class DatasetSummary(BaseModel):
     "",
     status_code=201,
     summary="Upload samples or outside data",
-    openapi_extra=documented(Named, None, _FILE, NAME_FIELD),
+    openapi_extra=documented(Named, None, _FILE),
 )
 def upload(service: Service, form: Body) -> DatasetSummary:
     """Use its name wherever a job takes a batch's id."""

@@ -19,6 +19,8 @@ MEDIA_TYPES = {
     ".jsonl": "application/x-ndjson",
     ".csv": "text/csv",
     ".html": "text/html",
+    ".md": "text/markdown",
+    ".xml": "application/xml",
     ".zip": "application/zip",
     ".sha256": "text/plain",
 }

@@ -4,15 +4,16 @@ import hashlib
 import io
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
-from typing import IO, Annotated, Any, TypeVar, get_origin
+from typing import IO, Annotated, Any, TypeVar
 
 import orjson
 from fastapi import Depends, Request
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
-from specimen.core.errors import InputError, TooLargeError, problems_of
+from specimen.core.errors import InputError, TooLargeError
 from specimen.core.files import decode_text, parse_json
+from specimen.core.options import parts_of, read_settings
 
 MULTIPART = "multipart/form-data"
 MAX_NESTING, MAX_VALUES, MAX_CONTAINERS = 32, 6_000_000, 600_000
@@ -56,18 +57,16 @@ class Form:
             raise TooLargeError(f"the request has more than {_MAX_FIELDS} keys")
         for key, texts in self.fields.items():
             values = [_parsed(text, key) if text.lstrip()[:1] in ("[", "{") else text for text in texts]
-            listed = key in model.model_fields and get_origin(model.model_fields[key].annotation) is list
+            known = model.model_fields.get(key)
+            listed = known and list in list(parts_of(known.annotation))[:2]
             content[key] = values if len(values) > 1 or (listed and values == texts) else values[0]
         return content
 
-    def read(self, model: type[M], **more: Any) -> M:
+    def read(self, model: type[M]) -> M:
         """Take the files first: any that is left is a fault."""
         if self.files:
             raise InputError(f"no file is expected as '{min(self.files)[:80]}'")
-        try:
-            return model.model_validate(self.content(model) | more)
-        except ValidationError as error:
-            raise InputError("the request has faults", problems_of(error)) from None
+        return read_settings(model, self.content(model))
 
     def take(self, name: str) -> Upload | None:
         found = self.files.pop(name, [])
@@ -148,11 +147,10 @@ def documented(
     model: type[BaseModel],
     examples: Mapping[str, Any] | None = None,
     files: Mapping[str, str] | None = None,
-    plain: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     """The OpenAPI of a `Body`. `examples` of JSON, by their summaries, mean that it needs no file.
 
-    `files` and `plain` are the form's fields, with their descriptions.
+    `files` are the form's fields for uploads, with their descriptions.
     """
     content: dict[str, Any] = {}
     if examples:
@@ -164,10 +162,9 @@ def documented(
             "examples": listed,
         }
     if files:
-        fields = {
-            **(plain or {}),
-            "request": f"{model.__name__} as JSON. Each of its keys may be a field instead",
-        }
+        needed = {key: one for key, one in model.model_fields.items() if one.is_required() and key != "out"}
+        fields = {key: one.description or key for key, one in needed.items() if key not in files}
+        fields["request"] = f"{model.__name__} as JSON. Each of its keys may be a field instead"
         properties = {name: {**BINARY, "description": text} for name, text in files.items()}
         properties |= {name: {"type": "string", "description": text} for name, text in fields.items()}
         content[MULTIPART] = {"schema": {"type": "object", "properties": properties}}

@@ -33,8 +33,8 @@ class JobPage(BaseModel):
     total: int
 
 
-def job_router(kind: str, **shortcuts: tuple[str, str]) -> APIRouter:
-    """Each shortcut is a route to one file of the result: its name, and a summary."""
+def job_router(kind: str, **shortcuts: str) -> APIRouter:
+    """Each shortcut is a route to the file of the result that has this name."""
     router = APIRouter(prefix=f"/v1/{kind}", tags=[kind])
 
     def look(service: Context, id: str) -> JobStatus:
@@ -101,7 +101,7 @@ def job_router(kind: str, **shortcuts: tuple[str, str]) -> APIRouter:
         """One that the status lists, or a batch's image or annotation, by its path in the batch folder."""
         job, pack = service.job(kind, id), None
         if path in job.files:
-            pack = job_path(id, PRIVATE if path in task_class(kind).private else RESULTS)
+            pack = job_path(id, PRIVATE if path in task_class(kind).private(job) else RESULTS)
         elif kind == "batches":
             pack = StoredBatch(service.store, job).pack_with(path)
         if pack is None:
@@ -124,11 +124,11 @@ def job_router(kind: str, **shortcuts: tuple[str, str]) -> APIRouter:
         shards = StoredBatch(service.store, job).packs() if kind == "batches" else ()
         return downloads.archive(service, job, [job_path(id, RESULTS), *shards], range)
 
-    def add_shortcut(route: str, name: str, summary: str) -> None:
-        @router.get(f"/{{id}}/{route}", summary=summary, response_class=Response)
+    def add_shortcut(route: str, name: str) -> None:
+        @router.get(f"/{{id}}/{route}", summary=f"The file {name}", response_class=Response)
         def shortcut(service: Service, id: str) -> Response:
             return file(service, service.finished(kind, id).id, name)
 
-    for route, (name, summary) in shortcuts.items():
-        add_shortcut(route, name, summary)
+    for route, name in shortcuts.items():
+        add_shortcut(route, name)
     return router

@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from specimen.jobs.kinds import KINDS
+from specimen.operations.registry import JOB_KINDS
 from specimen.store.jobs import queue_of
 from specimen.store.store import Store
 
@@ -70,7 +70,7 @@ class _Catalogue:
         ended = CounterMetricFamily("specimen_jobs_ended", "Jobs that ended", labels=["kind", "state"])
         for kind in ("batches", "scorings"):
             images.add_metric([kind], totals.get(("images", kind), 0))
-        for kind in KINDS:
+        for kind in JOB_KINDS:
             for state in ("done", "failed", "cancelled"):
                 ended.add_metric([kind, state], totals.get((f"jobs_{state}", kind), 0))
         lost = totals.get(("lost", "workers"), 0)

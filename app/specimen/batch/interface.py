@@ -15,7 +15,7 @@ from specimen.batch.local_run import run
 from specimen.batch.matched_sets import try_sets
 from specimen.batch.pipeline import shots
 from specimen.core.errors import InputError
-from specimen.core.files import read_limited
+from specimen.core.files import PathLike, read_limited
 from specimen.core.geometry import Array
 from specimen.core.images import decode
 from specimen.core.library import Library
@@ -27,8 +27,6 @@ from specimen.plan.request import Request, read_request
 from specimen.plan.resolve import make_plan
 from specimen.plan.splits import Unit
 from specimen.template.catalogue import SPEC_FILE, add_template, template_names
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,7 @@ def generate(
     *,
     metadata: PathLike | None = None,
     workers: int | None = None,
+    library: Library | None = None,
     progress: Progress | None = None,
     **keys: Any,
 ) -> Batch:
@@ -60,9 +59,7 @@ def generate(
 
     `keys` are keys of the request, and outrank it. A template may be the path of its folder.
     """
-    if workers is not None and workers < 1:
-        raise InputError("workers must be at least 1")
-    return run(plan_for(request, metadata, keys), Path(out), workers, progress)
+    return run(plan_for(request, metadata, keys, library), Path(out), workers, progress)
 
 
 def images(
@@ -89,10 +86,13 @@ def images_of(plan: Plan, skip: int = 0, unit: Unit | None = None) -> Iterator[I
 
 
 def plan_for(
-    request: Request | Mapping[str, Any] | None, metadata: PathLike | None, keys: dict[str, Any]
+    request: Request | Mapping[str, Any] | None,
+    metadata: PathLike | None,
+    keys: dict[str, Any],
+    library: Library | None = None,
 ) -> Plan:
-    library = Library()
-    given = request.model_dump(exclude_unset=True) if isinstance(request, Request) else request or {}
+    library = library or Library()
+    given = request.model_dump(exclude_unset=True) if keys and isinstance(request, Request) else request or {}
     content = {**given, **keys} if isinstance(given, Mapping) else given
     if isinstance(content, dict) and isinstance(named := content.get("templates"), list):
         content["templates"] = [os.fspath(name) if isinstance(name, Path) else name for name in named]

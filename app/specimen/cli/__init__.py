@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs when it runs, to keep `--help` quick."""
+"""The command line. Its commands follow from the operations."""
 
 import io
 import sys
@@ -7,32 +7,31 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from specimen.cli import (
-    auditing,
-    collections,
-    detecting,
-    evaluating,
-    exporting,
-    generating,
-    learning,
-    serving,
-    studying,
-    templates,
-    tuning,
-)
+from specimen.cli import service
 from specimen.cli.output import group, report, say
 from specimen.core.errors import InputError, Problem, SpecimenError
 from specimen.core.process import prepare_process
+from specimen.operations.registry import GROUPS, OPERATIONS
 
-app = group("Labelled identity documents of invented people, for testing fraud detectors.")
-for commands in (generating, exporting, auditing, tuning, detecting, evaluating, learning, serving):
-    app.add_typer(commands.app)
-app.add_typer(studying.app, name="study")
-app.add_typer(templates.app, name="template")
-app.add_typer(collections.portraits, name="portraits")
-app.add_typer(collections.scenes, name="scenes")
-app.add_typer(collections.textures, name="textures")
-app.add_typer(collections.fonts, name="fonts")
+
+def build_app(words: Sequence[str] | None = None) -> typer.Typer:
+    """Given a command line's words, only the command that they name is imported; the rest are just listed."""
+    app = group("Labelled identity documents of invented people, for testing fraud detectors.")
+    app.callback()(_before)
+    groups = {name: group(about) for name, about in GROUPS.items()}
+    for entry in OPERATIONS:
+        *parent, name = path = entry.command.split()
+        register = (groups[parent[0]] if parent else app).command
+        if words is None or list(words[: len(path)]) == path:
+            from specimen.cli.command import command_of
+
+            register(name)(command_of(entry))
+        else:
+            register(name, help=entry.about)(lambda: None)
+    for name, commands in groups.items():
+        app.add_typer(commands, name=name)
+    app.add_typer(service.app)
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -43,19 +42,23 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _before(
     _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
-    prepare_process()
+    pass
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    prepare_process()  # before NumPy and OpenCV are imported
     try:
-        sys.exit(app(prog_name="specimen", standalone_mode=False))
+        sys.exit(
+            build_app([word for word in sys.argv[1:] if word != "--"])(
+                prog_name="specimen", standalone_mode=False
+            )
+        )
     except InputError as error:
         _fail(2, error.message, str(error), error.problems)
     except (SpecimenError, OSError) as error:

@@ -15,8 +15,8 @@ from pydantic_core import to_jsonable_python
 from specimen.client.connection import Connection
 from specimen.client.job import Job
 from specimen.core.errors import InputError
+from specimen.core.files import PathLike
 
-PathLike = str | os.PathLike[str]
 Files = Mapping[str, PathLike | Sequence[PathLike]]
 
 
@@ -58,8 +58,12 @@ class Client:
 
     def add(self, kind: str, request: Mapping[str, Any], file: PathLike | None = None) -> dict[str, Any]:
         """Uploads one of the datasets, templates, detectors, profiles or fonts."""
-        with _body(request, {"file": file} if file else {}) as body:
-            return self._connection.send("POST", f"/v1/{kind}", **body).json()
+        return self.post(kind, request, {"file": file} if file else {})
+
+    def post(self, path: str, request: Mapping[str, Any], files: Files | None = None) -> dict[str, Any]:
+        """To any route below /v1 that answers at once."""
+        with _body(request, files or {}) as body:
+            return self._connection.send("POST", f"/v1/{path}", **body).json()
 
     def get(self, path: str) -> dict[str, Any]:
         """Any JSON below /v1, such as `templates`."""

@@ -9,6 +9,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from specimen.core.errors import InputError, Problem
 
+Lane = Literal["cpu", "gpu", "gpu-long"]
+"""A queue, or the part of one for work that cannot be cut into shards, so that shards never wait for it."""
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SPECIMEN_", env_ignore_empty=True, allow_inf_nan=False)

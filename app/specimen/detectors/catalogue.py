@@ -4,6 +4,7 @@ import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -23,6 +24,25 @@ class Listing:
     name: str
     version: str
     record: Record
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    def summary(self) -> dict[str, Any]:
+        """The record's keys stand under `record`, and beside the name too."""
+        record, steps = self.record, self.record.preprocessing
+        what = record.vendor.url if record.vendor else record.arch or record.kind
+        if steps:
+            what += " at {}×{}".format(*steps.input_size) + ", compression equalised" * bool(
+                steps.resave_quality
+            )
+        named = {"name": self.name, "version": self.version, "what": what}
+        return (
+            named
+            | record.model_dump(mode="json", exclude_none=True)
+            | {"record": record.model_dump(mode="json")}
+        )
 
 
 def open_detector(reference: str, library: Library) -> Detector:

@@ -54,17 +54,12 @@ def add_url(
     headers: Mapping[str, str] | None = None,
     attack_verdict: str | None = None,
     bona_fide_verdict: str | None = None,
-    field: str | None = None,
-    score_path: str | None = None,
-    score_range: tuple[float, float] | None = None,
-    concurrency: int | None = None,
-    rate: float | None = None,
-    timeout: float | None = None,
-    retries: int | None = None,
+    **settings: Any,
 ) -> Listing:
     """A service, which is not asked anything yet. Only the operator may call this: it names any host.
 
     `${NAME}` in the URL's path or query, or in a header, is read from the environment at each scoring.
+    `settings` are keys of `VendorSettings`.
     """
     from specimen.detectors.http.access import Access
 
@@ -82,17 +77,11 @@ def add_url(
         url=access.public_url,
         id=secrets.token_hex(8),
         header_names=tuple(access.headers),
-        field=field,
-        score_path=score_path,
         verdicts=verdicts,
-        score_range=score_range,
-        concurrency=concurrency,
-        rate=rate,
-        timeout=timeout,
-        retries=retries,
+        **settings,
     )
     scale = _scale(higher_means, threshold, has_a_middle=bool(verdicts))
-    if threshold is not None and score_range and not score_range[0] <= threshold <= score_range[1]:
+    if threshold is not None and (ends := vendor.score_range) and not ends[0] <= threshold <= ends[1]:
         raise InputError("the threshold must lie within the score range")
     record = Record(kind="http", verdict_only=bool(verdicts), vendor=vendor, **scale)
     with library.staging() as staged:

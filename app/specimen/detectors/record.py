@@ -87,22 +87,25 @@ class Output(Strict):
         return -1 if self.column is None else self.column
 
 
-class Vendor(Strict):
+class VendorSettings(Strict):
     """How to ask a service. The defaults are the DeepID contest's contract."""
 
+    field: str = Field("image", pattern=r"^[\w.\[\]-]{1,100}$", description="Service: the image's form field")
+    score_path: str = Field("score", description="Service: keys and list positions, such as result.0.score")
+    score_range: tuple[float, float] | None = Field(
+        None, description="Service: its lowest and highest score. Any other number is a non-response"
+    )
+    concurrency: int = Field(4, ge=1, le=64, description="Service: requests at a time")
+    rate: float | None = Field(None, gt=0, description="Service: at most this many requests a second")
+    timeout: float = Field(30, gt=0, le=3600, description="Service: seconds for one try")
+    retries: int = Field(5, ge=0, le=20, description="Service: tries after the first")
+
+
+class Vendor(VendorSettings):
     url: str = Field(description="Without credentials and query.")
     id: str = Field(pattern=r"^[0-9a-f]{16}$", description="Random: it stands for the secret rest.")
     header_names: tuple[str, ...] = ()
-    field: str = Field("image", pattern=r"^[\w.\[\]-]{1,100}$", description="The image's multipart field.")
-    score_path: str = Field("score", description="Keys and list positions, joined by dots.")
     verdicts: tuple[str, str] | None = Field(None, description="The low and the high answer, if only two.")
-    score_range: tuple[float, float] | None = Field(
-        None, description="The lowest and the highest score. A number outside them is a non-response."
-    )
-    concurrency: int = Field(4, ge=1, le=64)
-    rate: float | None = Field(None, gt=0, description="At most this many requests a second.")
-    timeout: float = Field(30, gt=0, le=3600, description="Seconds for one try.")
-    retries: int = Field(5, ge=0, le=20)
 
     @model_validator(mode="after")
     def _answers_differ(self) -> "Vendor":

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from specimen.core.errors import InputError, hint, problems_of
+from specimen.core.errors import hint
+from specimen.core.options import read_settings
 
 MAX_DETECTORS = 20
 
@@ -121,7 +122,4 @@ M = TypeVar("M", bound=_Strict)
 def read_options(model: type[M], given: M | Mapping[str, Any] | None, keys: Mapping[str, Any]) -> M:
     """`keys` outrank the given options."""
     content = given.model_dump() if isinstance(given, BaseModel) else given or {}
-    try:
-        return model.model_validate({**content, **keys})
-    except ValidationError as error:
-        raise InputError("the options have faults", problems_of(error)) from error
+    return read_settings(model, {**content, **keys})

@@ -36,12 +36,12 @@ _PRESETS: dict[tuple[bool, str], dict[str, Any]] = {
 class LearningSettings(Strict):
     """What is left out takes the preset's value."""
 
-    kind: Kind
+    kind: Kind = Field(description="pix2pix, pix2pixhd, cyclegan, cut or diffusion")
     preset: Literal["paper", "small"] = Field("paper", description="`small` trains in minutes on a CPU")
     attack: str | None = Field(
         None, max_length=200, description="GANs: the kind to learn, if the data has several"
     )
-    epochs: int | None = Field(None, ge=1, le=10_000)
+    epochs: int | None = Field(None, ge=1, le=10_000, description="Passes over the cards")
     steps: int | None = Field(None, ge=1, le=10**8, description="In place of epochs")
     size: int | None = Field(None, ge=64, le=2048, description="The card's longer side, in pixels")
     crop: int | None = Field(
@@ -52,8 +52,8 @@ class LearningSettings(Strict):
     residual: bool | None = Field(None, description="GANs: learn a change to the input, not a whole image")
     perceptual: bool | None = Field(None, description="pix2pixhd: add the VGG loss; the paper preset does")
     identity: float | None = Field(None, ge=0, le=100, description="cyclegan: the identity loss's weight")
-    batch_size: int | None = Field(None, ge=1, le=256)
-    learning_rate: float | None = Field(None, gt=0, le=1)
+    batch_size: int | None = Field(None, ge=1, le=256, description="Cards in each step")
+    learning_rate: float | None = Field(None, gt=0, le=1, description="The optimiser's step size")
     seed: int = Field(0, ge=0, lt=2**63)
 
     @model_validator(mode="after")

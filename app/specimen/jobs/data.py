@@ -3,16 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import IO, Annotated
-
-from pydantic import Field
+from typing import IO
 
 from specimen.batch.folder import MANIFEST
 from specimen.core.errors import InputError, hint
-from specimen.core.library import NAME, check_name
-from specimen.datasets import Dataset, read_dataset
+from specimen.core.library import check_name
+from specimen.datasets import read_dataset
 from specimen.datasets.labels import class_named
 from specimen.jobs.batches import StoredBatch
 from specimen.jobs.task import Task
@@ -20,11 +17,6 @@ from specimen.store.datasets import Uploaded
 from specimen.store.jobs import Job
 from specimen.store.store import Store
 from specimen.store.uploads import content_of, unpack_upload
-
-Data = Annotated[
-    str, Field(max_length=100, description="A finished batch's id, or the name of uploaded data")
-]
-Name = Annotated[str, Field(pattern=f"^{NAME.pattern}$", description="The name to use it by")]
 
 
 @dataclass(frozen=True)
@@ -69,17 +61,11 @@ def find_data(store: Store, owner: str, text: str) -> JobData:
     raise InputError(f"'{text}' is neither a batch's id nor among the uploaded data; {hint(text, names)}")
 
 
-def open_data(task: Task, reference: str, shards: Iterable[int] | None = None) -> Dataset:
+def data_folder(task: Task, reference: str, shards: Iterable[int] | None = None) -> Path:
     """Of a batch, `shards` may name a part."""
     source = find_data(task.store, task.job.owner, reference)
     if source.batch is None:
-        return _uploaded(task.library.find("datasets", source.reference.removeprefix("datasets/")).folder)
+        return task.library.find("datasets", source.reference.removeprefix("datasets/")).folder
     if not (folder := task.scratch / source.batch.id).exists():
         StoredBatch(task.store, source.batch).unpack(folder, shards)
-    return read_dataset(folder)
-
-
-@lru_cache(1)
-def _uploaded(folder: Path) -> Dataset:
-    """Each shard of a scoring wants the same."""
-    return read_dataset(folder)
+    return folder

@@ -11,10 +11,11 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 from filelock import FileLock
 
 from specimen.core.errors import SpecimenError
+from specimen.core.settings import Lane
 from specimen.jobs.logs import about, log
 from specimen.jobs.task import JobSpec
 from specimen.store import schema
-from specimen.store.jobs import Job, Lane
+from specimen.store.jobs import Job
 from specimen.store.keys import Caller
 from specimen.store.store import Store, job_path
 

@@ -122,11 +122,11 @@ class Runner:
         store, job = self.store, task.job
         result: Any = orjson.loads(store.without_paths(orjson.dumps(task.finish()).decode()))
         (private := task.scratch / "private").mkdir()
-        for name in task.private:
+        for name in (hidden := task.private(job)):
             if (task.results / name).exists():
                 (task.results / name).rename(private / name)
         files = pack_folder(store.files, task.path(RESULTS), task.results)
-        files += pack_folder(store.files, task.path(PRIVATE), private) if task.private else []
+        files += pack_folder(store.files, task.path(PRIVATE), private) if hidden else []
         if store.jobs.end(job, "done", result=result, files=files):
             log.info("done", extra=about(kind=job.kind, seconds=round(time.time() - job.created_at, 3)))
             for name in task.spent:

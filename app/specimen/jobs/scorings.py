@@ -5,61 +5,68 @@ import io
 import json
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
-from specimen.core.distributions import Strict
+from specimen.datasets import Dataset, read_dataset
 from specimen.detectors import describe_detector, open_detector, score_items, write_scores
 from specimen.detectors.faults import require_a_score
 from specimen.detectors.scores_file import joined_meta, meta_path
-from specimen.jobs.data import Data, JobData, find_data, open_data
-from specimen.jobs.task import JobSpec, Task
+from specimen.jobs.data import JobData, data_folder, find_data
+from specimen.jobs.inputs import Uploads
+from specimen.jobs.operation import OperationTask
+from specimen.jobs.task import JobSpec
+from specimen.operations.registry import Registration
+from specimen.operations.score import SCORES, Scoring
 from specimen.store.jobs import Output
 from specimen.store.store import Store
 
-SCORES, META = "scores.csv", "scores.meta.json"
+META = "scores.meta.json"
 _IMAGES_A_SHARD = 256
 
 
-class ScoringRequest(Strict):
-    data: Data
-    detector: str = Field(description="Its name. A vendor's is sent every image")
-
-    def job_spec(self, store: Store, owner: str) -> JobSpec:
-        source = find_data(store, owner, self.data)
-        found = describe_detector(self.detector, store.library(owner))
-        request = {"data": source.reference, "detector": f"{found.name}@{found.version}"}
-        # A vendor's rate and concurrency hold for the job, not for each worker.
-        serial = found.record.kind == "http"
-        return JobSpec("gpu", request, [source.input], len(_shards(source)), serial, source.images)
-
-
-class ScoringTask(Task):
+class ScoringTask(OperationTask):
     spent = ("parts",)
 
+    @classmethod
+    def job_spec(
+        cls, entry: Registration, content: Mapping[str, Any], uploads: Uploads, store: Store, owner: str
+    ) -> JobSpec:
+        spec = super().job_spec(entry, content, uploads, store, owner)
+        source = find_data(store, owner, spec.request["data"])
+        if "split" in spec.request:
+            return spec  # which images that is shows only once the data is read, so it has no shards
+        # A vendor's rate and concurrency hold for the job, not for each worker.
+        serial = describe_detector(spec.request["detector"], store.library(owner)).record.kind == "http"
+        return replace(spec, shards=len(_shards(source)), serial=serial, total=source.images)
+
     def run(self, shard: int) -> Output:
-        asked = ScoringRequest(**self.job.request)
-        source = find_data(self.store, self.job.owner, asked.data)
+        asked, path = self.job.request, self.scratch / SCORES
+        source = find_data(self.store, self.job.owner, asked["data"])
         part = _shards(source)[shard]
-        dataset = open_data(self, asked.data, part)
-        if source.batch is None:
+        if source.batch:
+            dataset = read_dataset(data_folder(self, asked["data"], part))
+        else:
+            dataset = _uploaded(data_folder(self, asked["data"]))
             dataset = replace(dataset, items=dataset.items[part.start : part.stop])
-        detector, path = open_detector(asked.detector, self.library), self.scratch / SCORES
+        detector = open_detector(asked["detector"], self.library)
         outcomes = score_items(detector, dataset.items, lambda *_: self.check())
         write_scores(path, dataset, detector, outcomes, shard=True)
         self.store.files.write(self.path(f"parts/{shard}.csv"), path.read_bytes())
-        self.store.files.write(self.path(f"parts/{shard}.json"), meta_path(path).read_bytes())
+        meta = json.loads(meta_path(path).read_bytes()) | {"device": getattr(detector, "device", None)}
+        self.store.files.write(self.path(f"parts/{shard}.json"), json.dumps(meta).encode())
         return Output(len(dataset.items), len(dataset.items))
 
     def finish(self) -> dict[str, Any]:
+        if not self.job.shards:
+            result = super().finish()
+            self._write_meta([self.results / META])
+            return result
         parts = [self.fetch(f"parts/{shard}.csv") for shard in range(self.job.shards)]
-        metas = [
-            json.loads(self.fetch(f"parts/{shard}.json").read_bytes()) for shard in range(self.job.shards)
-        ]
-        (self.results / META).write_text(json.dumps(joined_meta(metas)), "utf-8")
+        device = self._write_meta([self.fetch(f"parts/{shard}.json") for shard in range(self.job.shards)])
 
         def rows(part: Path) -> "csv.DictReader[str]":
             return csv.DictReader(io.StringIO(part.read_bytes().decode(), newline=""))
@@ -73,7 +80,24 @@ class ScoringTask(Task):
                 statuses[row["status"]] += 1
                 writer.writerow(row)
         require_a_score(self.job.request["detector"], statuses)
-        return {"detector": self.job.request["detector"], "images": statuses.total(), "statuses": statuses}
+        source = find_data(self.store, self.job.owner, self.job.request["data"])
+        dataset = None if source.batch else _uploaded(data_folder(self, source.reference))
+        return self.told(
+            Scoring.of(self.job.request["detector"], statuses, dataset, device).model_dump(mode="json")
+        )
+
+    def _write_meta(self, parts: list[Path]) -> str | None:
+        """Gives the device that the first shard ran on."""
+        meta = joined_meta([json.loads(part.read_bytes()) for part in parts])
+        device = meta.pop("device", None)
+        (self.results / META).write_text(json.dumps(meta), "utf-8")
+        return device
+
+
+@lru_cache(1)
+def _uploaded(folder: Path) -> Dataset:
+    """Each shard wants the same."""
+    return read_dataset(folder)
 
 
 def _shards(source: JobData) -> list[range]:

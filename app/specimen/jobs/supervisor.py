@@ -16,10 +16,10 @@ from typing import Any, Self
 from specimen.compute.gpus import visible_gpus
 from specimen.core.errors import SpecimenError
 from specimen.core.process import cores
+from specimen.core.settings import Lane
 from specimen.jobs.logs import about, log
 from specimen.jobs.retention import repeat
 from specimen.jobs.worker import run_worker
-from specimen.store.jobs import Lane
 from specimen.store.store import Store
 
 _WATCH_SECONDS = 0.5

@@ -9,17 +9,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, ClassVar
 
-from pydantic import BaseModel
-
 from specimen.core.errors import InputError
 from specimen.core.library import Library
-from specimen.store.jobs import Job, Lane, Output
+from specimen.core.settings import Lane
+from specimen.store.jobs import Job, Output
 from specimen.store.packs import CHUNK, open_pack
 from specimen.store.store import Store, job_path
 
 RESULTS, PRIVATE = "results.zip", "private.zip"
 RESULT = "result.json"
 _CHECK_SECONDS = 0.25
+_SAVE_SECONDS, _SAVING_SHARE = 1.0, 0.03
 
 
 class StoppedError(Exception):
@@ -45,16 +45,18 @@ class JobSpec:
 
 
 class Task:
-    private: ClassVar[tuple[str, ...]] = ()
-    """Results that show samples, and so are in no archive."""
     spent: ClassVar[tuple[str, ...]] = ()
     """Files and folders in the store that a job no longer needs once it is done."""
-    save_seconds: ClassVar[float] = 20
 
     def __init__(self, job: Job, store: Store, scratch: Path, leaving: threading.Event) -> None:
         self.job, self.store, self.scratch, self._leaving = job, store, scratch, leaving
-        self._checked, self._saved = 0.0, time.monotonic()
+        self._checked, self._save_at = 0.0, time.monotonic() + _SAVE_SECONDS
         self._stamps: dict[Path, tuple[int, int]] | None = None
+
+    @classmethod
+    def private(cls, job: Job) -> Sequence[str]:  # noqa: ARG003
+        """Results that show samples, and so are in no archive."""
+        return ()
 
     def run(self, shard: int) -> Output:
         raise NotImplementedError
@@ -91,11 +93,6 @@ class Task:
             shutil.copyfileobj(source, target, CHUNK)
         return copy
 
-    def told(self, outcome: BaseModel) -> dict[str, Any]:
-        """A result, which is a file too."""
-        (self.results / RESULT).write_text(self.store.without_paths(outcome.model_dump_json()), "utf-8")
-        return outcome.model_dump(mode="json")
-
     def check(self, **changes: int) -> None:
         """Raises if the job was cancelled. It is cheap to call often."""
         if (now := time.monotonic()) - self._checked > _CHECK_SECONDS:
@@ -117,20 +114,23 @@ class Task:
         self.check(done=done, total=total)
         if self._stamps is not None and self._leaving.is_set():
             raise PausedError
-        if time.monotonic() - self._saved > self.save_seconds:
+        if time.monotonic() > self._save_at:
             self.save()
 
     def save(self) -> None:
         """Copies what has changed in `work` to the store."""
         if (before := self._stamps) is None:
             return
-        stamps = _stamps(self.work)
+        stamps, began = _stamps(self.work), time.monotonic()
         for path in sorted(stamps, key=stamps.__getitem__):  # the oldest first, as they were written
             if before.get(path) != stamps[path]:
                 name = self.path(path.relative_to(self.scratch).as_posix())
                 with path.open("rb") as source, self.store.files.writing(name) as target:
                     shutil.copyfileobj(source, target)
-        self._stamps, self._saved = stamps, time.monotonic()
+        took = (
+            time.monotonic() - began
+        )  # small files are saved often, since users watch them; large ones less so
+        self._stamps, self._save_at = stamps, time.monotonic() + max(_SAVE_SECONDS, took / _SAVING_SHARE)
 
 
 def latest(store: Store, job: Job, name: str, pack: str) -> bytes | None:

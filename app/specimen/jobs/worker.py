@@ -16,7 +16,7 @@ from specimen.compute.gpus import release_memory, use_gpu
 from specimen.core.errors import SpecimenError
 from specimen.core.library import LOCAL_OWNER
 from specimen.core.process import end_with_parent, prepare_process
-from specimen.core.settings import ServiceSettings
+from specimen.core.settings import Lane, ServiceSettings
 from specimen.jobs.logs import about, log, set_up_logs
 from specimen.jobs.queues import APPLICATION, WORKFLOW, WORKFLOWS_VERSION, Queues
 from specimen.jobs.retention import repeat
@@ -24,7 +24,6 @@ from specimen.jobs.runner import Runner
 from specimen.plan.request import Request
 from specimen.plan.resolve import make_plan
 from specimen.store.database import OUTAGES
-from specimen.store.jobs import Lane
 from specimen.store.store import Store
 
 _BEAT = 1.0

@@ -65,7 +65,7 @@ def learn(
     """
     library, asked, dataset = (
         library or Library(),
-        read_settings(LearningSettings, kind=kind.lower(), **settings).filled(),
+        read_settings(LearningSettings, {"kind": kind.lower(), **settings}).filled(),
         as_dataset(data),
     )
     check_new_name(name, "generators", library)

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints, ValidationError
 
 from specimen.core.distributions import Choice, Strict
-from specimen.core.errors import InputError, problems_of
+from specimen.core.errors import InputError
 from specimen.core.files import decode_text, parse_json
 from specimen.core.library import Asset, Library
+from specimen.core.options import faults_of
 from specimen.core.stored import check_format
 
 PROFILE_FILE = "profile.json"
@@ -43,7 +44,7 @@ def read_profile(data: bytes, name: str) -> Profile:
     try:
         return Profile.model_validate(content)
     except ValidationError as error:
-        raise InputError(f"{name} is not a profile", problems_of(error)) from error
+        raise InputError(f"{name} is not a profile", faults_of(error, Profile)) from error
 
 
 def store_profile(profile: Profile, name: str, library: Library) -> StoredProfile:

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from specimen.capture.views import VIEWS, ViewName
 from specimen.core.distributions import Choice, Scalar, Strict, Weight
-from specimen.core.errors import InputError, Problem, hint, problems_of
+from specimen.core.errors import InputError
+from specimen.core.options import read_settings
 from specimen.people.dates import DateOrder
 from specimen.template.spec import Side
 
@@ -90,13 +91,4 @@ def read_request(content: Any) -> Request:
         return content
     if not isinstance(content, Mapping):
         raise InputError('a request is a JSON object, such as {"templates": ["utopia-id"], "count": 100}')
-    try:
-        return Request.model_validate(content)
-    except ValidationError as error:
-        problems = [
-            Problem(f"{problem.message}; {hint(problem.column, Request.model_fields)}", column=problem.column)
-            if problem.column and problem.column in content and problem.column not in Request.model_fields
-            else problem
-            for problem in problems_of(error)
-        ]
-        raise InputError("the request has faults", problems) from error
+    return read_settings(Request, content)

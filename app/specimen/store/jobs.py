@@ -8,14 +8,13 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from specimen.core.settings import Lane
 from specimen.store.database import Database
 from specimen.store.history import History
 from specimen.store.schema import jobs, shards
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 LIVE: tuple[State, ...] = ("queued", "running")
-Lane = Literal["cpu", "gpu", "gpu-long"]
-"""A queue, or the part of one for work that cannot be cut into shards, so that shards never wait for it."""
 _ID = re.compile(r"[0-9a-f]{16}")
 _BY_ID = jobs.select().where(jobs.c.id == sa.bindparam("id"))
 _IS_LIVE = jobs.c.state.in_(LIVE)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from specimen.core.settings import Lane
 from specimen.store.database import NOW, Database
-from specimen.store.jobs import Lane
 from specimen.store.schema import workers
 
 _LIVE = workers.select().where(workers.c.seen_at >= NOW - sa.bindparam("timeout"))

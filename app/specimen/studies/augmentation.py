@@ -59,6 +59,7 @@ def augmentation(
     network: str = "inception-v3",
     seed: int = 0,
     report: Path | None = None,
+    library: Library | None = None,
     progress: Progress | None = None,
 ) -> Study:
     """`generators` are kinds to learn, and simulators or textures; by default the attack's own and the GANs.
@@ -71,12 +72,12 @@ def augmentation(
         raise InputError("the data holds no attacks")
     simulators = [
         *(k for k, a in BUILT_IN.items() if isinstance(a, Presentation)),
-        *Library().names("textures"),
+        *(own := library or Library()).names("textures"),
     ]
     generators = list(dict.fromkeys(generators)) or [*({attacks[0].attack} & set(simulators)), *GANS]
     for name in generators:
         if name in get_args(Kind):
-            read_settings(LearningSettings, kind=name, **learning)
+            read_settings(LearningSettings, {"kind": name, **learning})
         elif name not in simulators:
             raise InputError(f"'{name[:80]}' is no generator; {hint(name, [*get_args(Kind), *simulators])}")
     settings = checked(
@@ -97,7 +98,7 @@ def augmentation(
         }
         for name in generators:
             make = (
-                _simulator(name, len(kept), seed)
+                _simulator(name, len(kept), seed, own)
                 if name in simulators
                 else _learned(name, first, library, learning)
             )
@@ -194,12 +195,13 @@ def _learned(kind: str, items: Sequence[Item], library: Library, settings: Mappi
     return lambda card, number: generator.apply(card, 0.5, stream(settings["seed"], kind, number))
 
 
-def _simulator(kind: str, count: int, seed: int) -> Maker:
+def _simulator(kind: str, count: int, seed: int, library: Library) -> Maker:
     parameters = {f"mobile.{name}": value for name, value in _PLAIN_CAMERA.items()}
     plan = plan_for(
         {"count": count, "seed": seed, "views": ["mobile"], "attacks": {kind: 1}},
         None,
         {"parameters": parameters},
+        library,
     )
     artwork = Box(0, 0, *plan.assets.distinct_templates[0].size)
 

@@ -51,6 +51,7 @@ def consistency(
     trials: int = 12,
     cyclegan_steps: int = 600,
     portraits: str = "illustrated",
+    library: Library | None = None,
     progress: Progress | None = None,
 ) -> Study:
     """Hyperband, the other `weights` and CycleGAN are tried at the middle size. Twins match artifacts."""
@@ -58,7 +59,7 @@ def consistency(
     if not others:
         raise InputError("every sample's person is in the check set too; the figures would flatter")
     shared, samples = len(samples.items) - len(others), replace(samples, items=others)
-    library = Library()
+    library = library or Library()
     design, judges = open_template(template, library), opened([guide, *detectors], library)
     if remote := [one.name for one in judges if one.remote]:
         raise InputError(f"{remote[0]} is remote, and a study scores thousands of images; use `consistency`")

@@ -32,6 +32,7 @@ def utility(
     portraits: str = "illustrated",
     pretrained: bool = True,
     seeds: int = 1,
+    library: Library | None = None,
     progress: Progress | None = None,
 ) -> Study:
     """Half of each batch is attacks, of the target's kinds. Equalised, every image is re-saved alike."""
@@ -42,9 +43,9 @@ def utility(
         ["inpaint-rewrite"]
     )
     shares = {kind: 0.5 * n / known.total() for kind, n in known.items()}
-    stored = open_profile(profile, Library())
+    stored = open_profile(profile, library := library or Library())
     request = {
-        "templates": [template_of(stored.profile, Library()).asset.reference],
+        "templates": [template_of(stored.profile, library).asset.reference],
         "attacks": {kind: share for kind, share in shares.items() if share * count >= 1},
         "count": count,
         "views": [view],
@@ -63,7 +64,9 @@ def utility(
         for (documents, compression), keys in ways.items():
             with tempfile.TemporaryDirectory() as scratch:
                 data = read_dataset(
-                    generate(Path(scratch, "batch"), request | keys, seed=seed, workers=1).folder
+                    generate(
+                        Path(scratch, "batch"), request | keys, seed=seed, workers=1, library=library
+                    ).folder
                 )
                 for arch in archs:
                     asked = {

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from specimen.core.errors import InputError, Problem, hint, problems_of
+from specimen.core.errors import InputError, Problem, hint
 from specimen.core.files import decode_text, read_limited, write_whole
 from specimen.core.library import Asset, Library, bundled, content_hash
+from specimen.core.options import faults_of
 from specimen.core.scopes import Scope, check_choice, targets
 from specimen.template import checks
 from specimen.template.spec import FieldSpec, Spec
@@ -83,7 +84,7 @@ def read_template(folder: Path) -> Template:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error
     except ValidationError as error:
-        raise InputError(f"{path} has faults", problems_of(error)) from error
+        raise InputError(f"{path} has faults", faults_of(error, Spec)) from error
     problems = list(checks.content_problems(spec))
     size = checks.artwork_size(spec, folder, problems)
     if size:

@@ -16,7 +16,7 @@ _VIEW = "The view of every sample; by default, told from each image"
 
 
 class TuningSettings(Strict):
-    template: str
+    template: str = Field(description="The template that the samples show")
     guides: list[str] = Field([], max_length=MAX_DETECTORS, description="Detectors to agree with")
     ssim_weight: _Weight = Field(1, description="λ0 of the objective")
     guide_weights: list[_Weight] | None = Field(None, description="λ of each guide; by default 1 / guides")
@@ -49,7 +49,7 @@ class TuningSettings(Strict):
 
 
 class ConsistencySettings(Strict):
-    profile: str
+    profile: str = Field(description="The profile to measure")
     detectors: list[str] = Field([], max_length=MAX_DETECTORS)
     match_artifacts: bool = Field(False, description="Compress each class as the profile's samples were")
     before: bool = Field(False, description="Measure the untuned template too")

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from specimen.cli.output import Json, group, report, table
+from specimen.cli.output import Json, group, report
+from specimen.core.terminal import table
 
 app = group("")
 keys = group("Add, list and revoke the service's API keys.")

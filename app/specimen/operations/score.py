@@ -1,0 +1,95 @@
+"""`specimen score`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from specimen.core.library import Library
+from specimen.core.settings import Lane
+from specimen.core.terminal import notes
+from specimen.datasets import Dataset, as_dataset
+from specimen.datasets.model import LeftOut, left_out_lines
+from specimen.detectors import describe_detector, open_detector, score_items, write_scores
+from specimen.detectors.faults import cause_of
+from specimen.detectors.scores_file import refuse_other_file
+from specimen.operations.fields import DATA, Data, NamedDetector, Output
+from specimen.operations.operation import Context, Operation
+
+SCORES = "scores.csv"
+
+
+class Scoring(BaseModel):
+    detector: str
+    images: int
+    scored: int
+    non_responses: int
+    statuses: dict[str, int] = Field(description="How many images have each status")
+    remarks: list[str]
+    left_out: list[LeftOut]
+    device: str | None = Field(description="Where the model ran; null for a vendor")
+
+    @classmethod
+    def of(
+        cls, detector: str, statuses: Mapping[str, int], dataset: Dataset | None, device: str | None
+    ) -> "Scoring":
+        total, scored = sum(statuses.values()), statuses.get("ok", 0)
+        return cls(
+            detector=detector,
+            device=device,
+            images=total,
+            scored=scored,
+            non_responses=total - scored,
+            statuses=dict(statuses),
+            remarks=list(dataset.remarks) if dataset else [],
+            left_out=list(dataset.left_out) if dataset else [],
+        )
+
+
+class Score(Operation[Scoring]):
+    """A higher score means attack."""
+
+    data: Data = Field(description=DATA)
+    detector: NamedDetector = Field(description="NAME, or NAME@VERSION. A vendor is sent every image")
+    out: SkipJsonSchema[Annotated[Path, Output(SCORES)]] = Field(description="The scores file to write")
+    split: str | None = Field(None, description="Only this split: train, validation or test")
+
+    arguments, positional = ("data",), ("data", "detector", "out")
+    examples: ClassVar = {"A batch": {"data": "9f3a2c11d04b7e65", "detector": "probe"}}
+
+    @field_validator("out")
+    @classmethod
+    def _is_free(cls, out: Path) -> Path:
+        refuse_other_file(out)
+        return out
+
+    def run(self, context: Context) -> Scoring:
+        dataset = as_dataset(self.data)
+        dataset = dataset.of_split(self.split) if self.split else dataset
+        named = self.detector
+        detector = open_detector(named, context.library) if isinstance(named, str) else named
+        outcomes = score_items(detector, dataset.items, context.progress)
+        statuses = write_scores(self.out, dataset, detector, outcomes)
+        return Scoring.of(detector.reference, statuses, dataset, getattr(detector, "device", None))
+
+    def pinned(self, library: Library) -> dict[str, Any]:
+        return {"detector": describe_detector(str(self.detector), library).reference}
+
+    def lane(self, library: Library) -> Lane:
+        return "gpu"
+
+    def returned(self, result: Scoring, library: Library) -> dict[str, int]:
+        return result.statuses
+
+    def summary(self, result: Scoring) -> str:
+        missing = [
+            f"No score for {count:,} images: {cause_of(status)}."
+            for status, count in result.statuses.items()
+            if status != "ok"
+        ]
+        done = (
+            f"Scored {result.scored:,} of {result.images:,} images with {result.detector}; wrote {self.out}."
+        )
+        return "\n".join([*notes(result.remarks), *left_out_lines(result.left_out), *missing, done])
