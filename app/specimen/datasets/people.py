@@ -52,7 +52,9 @@ def tie(texts: Sequence[str], codes: Array) -> Array | None:
     Letter case and a spreadsheet's `.0` make no difference. An image with an empty cell stands alone.
     """
     keys = ["" if t in NOTHING else t.removesuffix(".0") for t in map(str.casefold, texts)]
-    numbers = np.array(_places(["", *keys]))[1:][codes]
+    hashes = np.sort(np.fromiter(map(hash, ["", *keys]), np.int64))
+    distinct = np.diff(hashes).all()  # as in most long columns, and far cheaper to see than with a dict
+    numbers = (np.arange(len(hashes)) if distinct else np.array(_places(["", *keys])))[1:][codes]
     if (alone := numbers == 0).all():
         return None
     numbers[alone] = numbers.max() + 1 + np.arange(alone.sum())

@@ -20,7 +20,7 @@ from specimen.evaluation.results import Attribute, Fairness, FairnessVerdict, Gr
 from specimen.evaluation.scores.columns import Column
 from specimen.evaluation.scores.truth import Truth
 from specimen.evaluation.statistics.bootstrap import TAIL, Resampler
-from specimen.evaluation.statistics.significance import LEVEL, holm, p_each_higher
+from specimen.evaluation.statistics.significance import LEVEL, holm, p_each_higher, people_in_each
 from specimen.evaluation.statistics.slices import levels_of
 
 USUAL = ("group", "skin_tone", "ethnicity", "race", "sex", "gender", "age", "age_band")
@@ -145,7 +145,7 @@ class _Judge:
         ours = self.resampler.rates(rows, self.rejected, codes)
         theirs = self.resampler.rest(rows, self.rejected, codes)
         images, counts = np.bincount(codes), np.bincount(codes[self.rejected[rows]], minlength=number)
-        faces = np.bincount(np.unique(self.resampler.people[rows] * number + codes) % number)
+        faces = people_in_each(codes, self.resampler.people[rows])
         groups = []
         for place, value in enumerate(grouping.groups.values):
             own, rest = ours.row(place), theirs.row(place)

@@ -35,6 +35,13 @@ def p_each_higher(marked: Array, parts: Array, people: Array) -> Array:
     return np.array([p_higher(*table) for table in tables.T.tolist()])
 
 
+def people_in_each(parts: Array, people: Array) -> Array:
+    """How many different people each part has."""
+    number = int(parts.max()) + 1
+    pairs = np.sort(people * number + parts)  # sorting is many times faster than `np.unique` here
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % number)
+
+
 def p_each_worse(changes: Array, rng: np.random.Generator) -> Array:
     """For each column, that its changes lean to the worse; corrected for all the columns.
 

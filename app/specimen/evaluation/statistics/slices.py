@@ -17,7 +17,7 @@ from specimen.evaluation.scores.columns import Column
 from specimen.evaluation.scores.provenance import Provenance
 from specimen.evaluation.scores.truth import Truth
 from specimen.evaluation.statistics.bootstrap import Resampler
-from specimen.evaluation.statistics.significance import LEVEL, holm, p_each_higher
+from specimen.evaluation.statistics.significance import LEVEL, holm, p_each_higher, people_in_each
 
 USUAL = ("sex", "age", "age_band", "group", "template", "view", "side", "device", "strength")
 _TECHNICAL = frozenset({"subject", "pair", "portrait", "scene", "source", "split", "profile_guides"})
@@ -67,7 +67,7 @@ def _usual(truth: Truth, people: Array) -> list[str]:
     names = [name for name in USUAL if name in truth.columns]
     for name, column in truth.columns.items():
         if name not in (*USUAL, *_TECHNICAL) and 1 < len(column.values) <= _FEW:
-            holders = np.bincount(np.unique(people * _FEW + column.codes) % _FEW)
+            holders = people_in_each(column.codes, people)
             if holders.min() >= _FEWEST_PEOPLE and not any(map(_is_path, column.values)):
                 names.append(name)
     return names
@@ -130,7 +130,7 @@ def levels_of(name: str, column: Column, grid: Sequence[float] | None = None) ->
         common = np.argsort(-np.bincount(column.codes), kind="stable")[:_MOST]
         kept = {"", *(column.values[code] for code in common)}
         return _ordered(column.mapped(lambda text: text if text in kept else "(others)"), sorted(kept))
-    distinct = np.unique(each[~np.isnan(each)])
+    distinct = np.unique_counts(each[~np.isnan(each)]).values
     if name == "age":
         labels, cuts = list(_AGES), [float(age) for age in _AGES.values()][1:]
     elif len(distinct) <= _FEW or len(distinct) <= min(2 * _FEW, len(each) // 10):
