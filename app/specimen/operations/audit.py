@@ -5,6 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from specimen.core.terminal import notes, table
+from specimen.datasets.model import left_out_lines
 from specimen.evaluation.audit import Audit, audit
 from specimen.operations.fields import DATA, Data
 from specimen.operations.operation import Context, Operation
@@ -41,4 +42,4 @@ class AuditData(Operation[Audit]):
                 f"{leak.probe}: {leak.advice}",
                 *(f"  {one} and {other}" for one, other in leak.examples),
             ]
-        return "\n".join(lines + notes(result.remarks))
+        return "\n".join(lines + notes(result.remarks) + left_out_lines(result.left_out))
