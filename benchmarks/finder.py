@@ -34,7 +34,7 @@ def report(part: str, folder: Path, sources: list[Source], segmenter: Segmenter 
         if finding is None:
             print(f"  {source.file:32} nothing found")
             continue
-        shared = overlap(finding.quad, source.annotation.corners())
+        shared = overlap(finding.quad, source.corners())
         print(f"  {source.file:32} IoU {shared:.3f}  score {finding.score:5.1f}  {finding.doubt or ''}")
         if not finding.doubt:
             overlaps.append(shared)
@@ -54,9 +54,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, help="the most photos of each part")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    marked = [
-        s for s in read_sources(arguments.folder, {}) if s.annotation and s.annotation.corners() is not None
-    ]
+    marked = [s for s in read_sources(arguments.folder, {}) if s.corners() is not None]
     parts = {"development": marked[::3], "held-out": [s for i, s in enumerate(marked) if i % 3]}
     segmenter = Segmenter() if arguments.refine else None
     for part, sources in parts.items():

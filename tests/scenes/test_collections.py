@@ -81,7 +81,7 @@ def test_a_marked_face_is_not_taken_for_the_document(tmp_path):
     content = via({"a.jpg": np.array([[0, 0], [90, 0], [90, 90], [0, 90]])})
     content["a.jpg"]["regions"][0]["region_attributes"] = {"field_name": "face"}
     (bare(tmp_path, "a.jpg") / "via.json").write_text(json.dumps({"_via_img_metadata": content}))
-    assert read_sources(tmp_path, {})[0].annotation.corners() is None
+    assert read_sources(tmp_path, {})[0].corners() is None
 
 
 def test_a_turned_photo_is_read_upright(tmp_path, library):
@@ -148,7 +148,7 @@ def test_a_large_photo_is_read_no_larger_than_the_picture_needs(tmp_path, librar
 def test_a_newer_or_damaged_collection_says_so(tmp_path, library):
     add_scenes(bare(tmp_path / "in", "a.png"), "mine", library, empty=True)
     index = library.find("scenes", "mine").folder / "index.json"
-    index.write_text('{"format_version": 2}')
+    index.write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="upgrade"):
         open_scenes("mine", library)
     index.write_text('{"format_version": 1}')

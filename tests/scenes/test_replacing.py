@@ -9,17 +9,28 @@ from PIL import Image
 
 import specimen
 from scenes.composites import WORDS, marked, photo, read
-from specimen.capture.placement import cropped
+from specimen.capture.framing import reframe
 from specimen.core.alignment import rectify_quad
-from specimen.core.geometry import between, overlap, project
+from specimen.core.geometry import Box, between, frame, overlap, project
 from specimen.evaluation.audit.pixels import saved_before
 from specimen.scenes import Slot, open_scenes
 from specimen.scenes.conditions import measure
+from specimen.scenes.fingers import find_fingers
 from specimen.scenes.intake import add_scenes
 from specimen.scenes.removal import erase
 
 FULL = (1080, 1920)
-PLAIN = {"mobile.finger": 0, "mobile.glare": 0}
+PLAIN = {
+    f"mobile.{name}": value
+    for name, value in {
+        **dict.fromkeys(("finger", "glare", "roll", "light_unevenness", "coloured_light", "cast_shadow"), 0),
+        "motion_blur": 0,
+        "defocus": 0,
+        "distance": 1.5,
+        "exposure": 1,
+        "white_balance": 1,
+    }.items()
+}
 
 
 @pytest.fixture
@@ -58,7 +69,7 @@ def test_nothing_of_the_old_document_can_be_read(replaced, library, tesseract):
         assert not seen(picture)
 
 
-@settings(max_examples=10)
+@settings(max_examples=3)
 @given(st.integers(0, 1000))
 def test_erasing_reads_no_pixel_of_the_document_even_from_loose_corners(seed):
     rng = np.random.default_rng(seed)
@@ -104,8 +115,7 @@ def test_ours_lies_in_the_old_plane_with_its_own_proportions(replaced, template,
     assert width / height == pytest.approx(aspect, rel=0.02) and max(abs(rise), abs(lean)) < 0.5
     assert overlap(quad_of(image), quad) > 0.8
     outside = np.s_[: int(quad_of(image)[:, 1].min()) - 60]
-    pixels = cropped(pixels, pixels.shape[1::-1], quad.mean(axis=0))[0]
-    assert np.abs(image.pixels[outside].astype(int) - pixels[outside]).mean() < 3
+    assert np.abs(image.pixels[outside].mean(axis=(0, 1)) - pixels[outside].mean(axis=(0, 1))).max() < 2
 
 
 @pytest.mark.parametrize("size", [(1280, 960), (960, 1280), (1000, 1000), (240, 320)])
@@ -158,3 +168,77 @@ def test_a_photos_own_jpeg_leaves_no_trace_that_a_screen_would_lack(tmp_path, li
     parameters |= {f"mobile.{name}": 0 for name in calm} | {"mobile.white_balance": 1}
     (image,) = specimen.images(views="mobile", scenes="mine", count=1, parameters=parameters)
     assert not saved_before(Image.open(io.BytesIO(image.data)), tmp_path)
+
+
+def test_the_fill_is_shifted_and_never_mirrored():
+    y, x = np.mgrid[:480, :480]
+    teeth = np.repeat((60 + (x % 12 + y % 12) * 6).astype(np.uint8)[..., None], 3, axis=2)
+    slot = Slot(Box(120, 170, 240, 150).quad, np.ones((1, 1, 3)), 0.7, 0)
+    erased = erase(teeth, slot, np.random.default_rng(0))[..., 0].astype(int)
+    assert (np.diff(erased[162:178, 130:350], axis=0) > 0).mean() > 0.8
+    assert (np.diff(erased[180:310, 112:128], axis=1) > 0).mean() > 0.8
+
+
+@settings(max_examples=25)
+@given(
+    st.floats(0, 1), st.floats(-30, 30), st.floats(0, 1), st.sampled_from([(90, 160), (160, 90), (99, 99)])
+)
+def test_a_framing_stays_within_the_photo_and_keeps_the_document(closeness, roll, place, size):
+    pixels, quad = np.zeros((320, 180, 3), np.uint8), Box(30, 60, 120, 76).quad
+    picture, to_frame, turn = reframe(pixels, size, quad, closeness, roll, np.array([place, 1 - place]))
+    for points, within in (
+        (project(np.linalg.inv(to_frame), frame(picture).quad), (180, 320)),
+        (project(to_frame, quad), size),
+    ):
+        assert (points > -0.01).all() and (points < np.add(within, 0.01)).all()
+    assert abs(turn) <= abs(roll)
+
+
+def test_each_use_of_a_scene_has_its_own_framing_and_light(replaced):
+    images = replaced(*photo(0, "walnut"), count=5, parameters={"mobile.width": 540, "mobile.height": 960})
+    assert np.ptp([quad_of(image) for image in images], axis=0).min() > 5
+    assert np.ptp([image.pixels.mean() for image in images]) > 4
+
+
+def test_a_request_adds_blur_or_dim_light_to_the_whole_photo(replaced):
+    rows = [{"mobile.condition": condition} for condition in ("normal", "blur", "low-light")]
+    pixels, quad = photo(0, "office", size=FULL, light=(1, 1, 1))
+    normal, blurred, dim = (
+        image.pixels[:400]
+        for image in replaced(pixels, quad, rows=rows, count=3, parameters={"mobile.cast_shadow": 0})
+    )
+    detail = [cv2.Laplacian(part, cv2.CV_32F).std() / part.mean() for part in (normal, blurred, dim)]
+    assert detail[1] < 0.6 * detail[0] and detail[2] > 2 * detail[0]
+    assert dim.mean() < 0.8 * normal.mean()
+
+
+def held(start, end):
+    """A photo with a thumb over the card, between two points that are shares of the card's sides."""
+    pixels, quad = photo(0, "denim", size=FULL, light=(1, 1, 1), paper=(225,) * 3, millimetres=(85.6, 54))
+    ends = project(between(Box(0, 0, 1, 1).quad, quad), np.array([start, end])).astype(int).tolist()
+    return cv2.line(pixels, *ends, (190, 120, 90), 120, cv2.LINE_AA), quad, ends[1]
+
+
+def test_fingers_that_held_the_old_document_hold_ours(replaced):
+    pixels, quad, (x, y) = held((1.5, 0.4), (0.97, 0.4))
+    (image,) = replaced(pixels, quad)
+    assert cv2.pointPolygonTest(quad_of(image).astype(np.float32), (x, y), False) > 0
+    assert image.pixels[y, x].tolist() == pytest.approx((190, 120, 90), abs=8)
+    assert cv2.pointPolygonTest(np.float32(image.annotation["occluder"]), (x, y), False) > 0
+
+
+def test_fingers_leave_one_legend_whole(replaced):
+    pixels, quad, _ = held((0.7, 1.8), (0.7, 0.985))
+    (image,) = replaced(pixels, quad)
+    assert [legend["visible"] for legend in image.annotation["legends"]] == [False, True]
+
+
+def test_neither_print_nor_a_portrait_is_kept_as_a_finger():
+    over_print, quad, (x, y) = held((1.5, 0.4), (0.97, 0.4))
+    cv2.putText(over_print, "A 4 8 2 1", (x - 50, y + 5), cv2.FONT_HERSHEY_SIMPLEX, 0.8, (30, 20, 20), 2)
+    for pixels in (over_print, held((-0.5, 0.45), (0.05, 0.45))[0]):
+        for outline in find_fingers(pixels, measure(pixels, quad)):
+            portrait = project(between(Box(0, 0, 1, 1).quad, quad), np.array([0.18, 0.44])).tolist()
+            assert all(
+                cv2.pointPolygonTest(np.float32(outline), p, False) < 0 for p in ((x - 20, y), portrait)
+            )

@@ -1,5 +1,6 @@
 """A phone photo of the card on a table, or in the place of a document in the user's own photo."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace as changed
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from specimen.capture import sensor
 from specimen.capture.deep_blend import blend_deeply
+from specimen.capture.framing import reframe
 from specimen.capture.light import DIMMEST, illumination, light_at
 from specimen.capture.moire import sample_grid
-from specimen.capture.phone import MobileParameters
-from specimen.capture.placement import arrange, cropped, legible, reflect
+from specimen.capture.phone import DECIDED_BY_PHOTO, MobileParameters
+from specimen.capture.placement import Stage, arrange, legible, reflect
 from specimen.capture.pose import Pose, aim
 from specimen.capture.replacement import replace
 from specimen.capture.subject import Picture, Subject, magnification
@@ -29,9 +31,10 @@ _MOST_SHARPENED_NOISE = 55
 def photograph(subject: Subject, settings: MobileParameters, seed: int, backdrops: Backdrops) -> Picture:
     backdrop = backdrops((settings.width, settings.height))
     if isinstance(backdrop, Photo) and backdrop.slot:
-        picture = replace(subject, backdrop.pixels, backdrop.slot, settings, seed)
+        stage = replace(subject, backdrop.pixels, backdrop.slot, settings, seed)
+        picture = _photographed_again(subject, stage, settings, seed)
     else:
-        picture = _on_table(subject, backdrop, settings, seed)
+        picture = _photographed(subject, _on_table(subject, backdrop, settings, seed), settings, seed)
     if settings.blend == "deep":
         blend_deeply(
             picture.pixels, project(picture.homography @ np.linalg.inv(subject.to_table()), subject.outline)
@@ -39,17 +42,32 @@ def photograph(subject: Subject, settings: MobileParameters, seed: int, backdrop
     return picture
 
 
-def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParameters, seed: int) -> Picture:
-    size = settings.width, settings.height
+def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParameters, seed: int) -> Stage:
     pose = aim(subject, settings)
     if isinstance(backdrop, Surface):
         pixels, sheen = _table(backdrop, pose), backdrop.gloss
     else:
-        pixels, sheen = cropped(backdrop.pixels, size, np.array(frame(backdrop.pixels).size) / 2)[0], 0
-    hidden = arrange(pixels, subject, pose, settings, seed)
-    shadow = min(settings.cast_shadow, round(1 - DIMMEST / settings.exposure, 4))
+        closeness, turn, *place = stream(seed, "framing").random(4)
+        pixels, sheen = (
+            reframe(backdrop.pixels, pose.size, None, closeness, 10 * turn - 5, np.array(place))[0],
+            0,
+        )
+    return Stage(pixels, pose, arrange(pixels, subject, pose, settings, seed), sheen)
+
+
+def _photographed_again(subject: Subject, stage: Stage, settings: MobileParameters, seed: int) -> Picture:
+    """A user's photo has been through a phone already, so it gains noise only from dim light."""
+    noise = {} if settings.condition == "low-light" else {"noise": 0, "colour_noise": 0}
+    picture = _photographed(subject, stage, changed(settings, vignette=0, sharpening=0, **noise), seed)
+    applied = dict.fromkeys(DECIDED_BY_PHOTO) | picture.applied | {"replaced": True}
+    return changed(picture, applied=applied, decided=DECIDED_BY_PHOTO | {"defocus", "roll"})
+
+
+def _photographed(subject: Subject, stage: Stage, settings: MobileParameters, seed: int) -> Picture:
+    pixels, pose, hidden, sheen = stage.pixels, stage.pose, stage.hidden, stage.gloss
+    shadow = min(settings.cast_shadow, round(max(0, 1 - DIMMEST / settings.exposure / stage.light), 4))
     gain = illumination(pose, changed(settings, cast_shadow=shadow), sheen, stream(seed, "light"))
-    light = light_at(gain, size, pose.legend_quad(subject))
+    light = stage.light * light_at(gain, pose.size, pose.legend_quad(subject))
     lift = max(1, DIMMEST / light)
     gain, light = gain * np.float32(lift), light * lift
     if subject.display:  # a screen makes its own light, and the phone meters on that
@@ -57,18 +75,28 @@ def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParam
     sensor.expose(pixels, gain, settings.colour_noise, stream(seed, "colour noise"))
     reflect(pixels, subject, pose, settings, seed)
     defocus, motion, noise = legible(
-        pose, settings.defocus, settings.motion_blur, settings.noise, settings.exposure
+        pose,
+        max(settings.defocus, stage.defocus),
+        settings.motion_blur,
+        max(settings.noise, stage.noise),
+        settings.exposure * stage.light,
     )
     noise = min(noise, round(_MOST_SHARPENED_NOISE / (1 + settings.sharpening), 3))
-    pixels = sensor.smear(pixels, defocus, motion, settings.motion_angle)
+    pixels = sensor.smear(pixels, _beyond(defocus, stage.defocus), motion, settings.motion_angle)
     eased = sample_grid(pixels, subject, pose, stream(seed, "grid"))
-    sensor.develop(pixels, noise, settings.sharpening, stream(seed, "noise"))
+    if (more := _beyond(noise, stage.noise)) or settings.sharpening:
+        sensor.develop(pixels, more, settings.sharpening, stream(seed, "noise"))
     applied = pose.applied | {"defocus": defocus, "motion_blur": motion, "noise": noise}
     applied |= {"exposure": round(settings.exposure * lift, 4), "cast_shadow": shadow}
     applied |= {"finger": 0} if hidden is None else {}
     return Picture(
         pixels, pose.camera @ subject.to_table(), hidden=hidden, applied=applied, eased=eased, light=light
     )
+
+
+def _beyond(wanted: float, had: float) -> float:
+    """Blurs add up by their squares, and so do noises."""
+    return math.sqrt(max(0, wanted**2 - had**2))
 
 
 def _table(surface: Surface, pose: Pose) -> Array:

@@ -103,18 +103,6 @@ class MobileParameters:
 
 MAX_PIXELS = 12_600_000
 DECIDED_BY_PHOTO = frozenset(
-    {
-        *("focal_length", "distance", "pitch", "yaw", "roll", "x", "y", "overhang", "device", "condition"),
-        *(
-            "exposure",
-            "light_unevenness",
-            "light_temperature",
-            "coloured_light",
-            "light_colour",
-            "cast_shadow",
-        ),
-        *("defocus", "motion_blur", "motion_angle", "vignette", "noise", "colour_noise", "white_balance"),
-        "sharpening",
-    }
+    {"focal_length", "pitch", "yaw", "overhang", "device", "vignette", "noise", "colour_noise", "sharpening"}
 )
 """Where our document takes the place of one in the user's photo."""

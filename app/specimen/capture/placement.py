@@ -1,5 +1,7 @@
 """The steps that a photo on a table and a replacement in a user's photo share."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -9,15 +11,26 @@ from specimen.capture.moire import add_reflection
 from specimen.capture.phone import MobileParameters
 from specimen.capture.pose import Pose
 from specimen.capture.subject import Subject, fill, in_front, lay, magnification, shade
-from specimen.core.geometry import Array, Box, Size, frame, scaling, translation
-from specimen.core.pixels import resized
+from specimen.core.geometry import Array
 from specimen.core.randomness import stream
 
 _CORE = (226.0, 224.0, 218.0)
 """The colour of a card's cut edge."""
-_OFF_GRID = 0.99
-"""The share of a photo's width that is used. At its own scale a photo keeps the traces of its JPEG blocks,
-and their absence would give away a sheet or a screen that fills the frame."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The objects in their scene, before the phone's light, lens and sensor."""
+
+    pixels: Array
+    pose: Pose
+    hidden: Array | None
+    gloss: float = 0
+    """Of the table."""
+    light: float = 1
+    """With `defocus` and `noise`: what a user's photo has given the legend already."""
+    defocus: float = 0
+    noise: float = 0
 
 
 def legible(
@@ -31,19 +44,6 @@ def legible(
         round(motion * keep, 3),
         round(min(noise, 1.2 * pose.capitals * min(1, exposure)), 3),
     )
-
-
-def cropped(photo: Array, size: Size, centre: Array) -> tuple[Array, Array]:
-    """The part of a photo that fills the frame, as near a point as can be; and the homography to it."""
-    whole = np.array(frame(photo).size)
-    extent = np.round(np.array(size) * (whole / size).min() * _OFF_GRID).astype(int)
-    corner = np.clip(np.round(centre - extent / 2), 0, whole - extent).astype(int)
-    part = photo[Box(*corner.tolist(), *extent.tolist()).slices]
-    # Cubic interpolation keeps most of the photo's noise, which ours is matched to.
-    part = (
-        cv2.resize(part, size, interpolation=cv2.INTER_CUBIC) if extent[0] <= size[0] else resized(part, size)
-    )
-    return part, scaling(*(size / extent)) @ translation(*-corner)
 
 
 def arrange(

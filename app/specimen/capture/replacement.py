@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from specimen.capture import sensor
+from specimen.capture.framing import reframe
 from specimen.capture.light import DIMMEST, light_at
-from specimen.capture.moire import sample_grid
-from specimen.capture.phone import DECIDED_BY_PHOTO, MobileParameters
-from specimen.capture.placement import arrange, cropped, legible, reflect
-from specimen.capture.pose import Pose, in_slot
-from specimen.capture.subject import Panel, Picture, Subject, in_front, magnification, silhouette
+from specimen.capture.phone import MobileParameters
+from specimen.capture.placement import Stage, arrange, legible
+from specimen.capture.pose import MIN_CAPITALS, Pose, in_slot
+from specimen.capture.subject import Panel, Subject, in_front, magnification, silhouette
 from specimen.core.geometry import (
     Array,
     Box,
@@ -19,6 +19,7 @@ from specimen.core.geometry import (
     between,
     bounds,
     frame,
+    overlap,
     project,
     scaling,
     translation,
@@ -34,22 +35,31 @@ _OVERLAP = 1.03  # ours reaches a little over the erased document's edge
 _ROOM = 0.012  # kept free at the frame's edge, as a share of its shorter side
 _LEAST_DEFOCUS = 0.55  # a phone's sharpening hides its lens's blur from the measurement
 _LUMINANCE = np.array([0.299, 0.587, 0.114])
+_WHOLE_PHOTO = 1.5  # the distance from which all of the photo shows
 _SCREEN_WHITE = 0.92
 _CELL = 16  # pixels across a cell of the light map
 
 
-def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParameters, seed: int) -> Picture:
-    """The photo decides the pose, the light, the blur and the noise."""
+def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParameters, seed: int) -> Stage:
+    """Our objects in the photo, with its perspective, light, blur and noise, and under its fingers."""
     size = settings.width, settings.height
-    pixels, to_frame = _framed(photo, slot.quad, size)
-    old, aspect = project(to_frame, slot.quad), float(proportions(slot.quad, frame(photo).size)[0])
+    aspect = float(proportions(slot.quad, frame(photo).size)[0])
+    closeness = float(np.clip((_WHOLE_PHOTO - settings.distance) / (_WHOLE_PHOTO - 1), 0, 1))
+    kept = _covering(slot.quad, aspect, subject.size_mm, frame(photo).size)
+    pixels, to_frame, roll = reframe(
+        photo, size, kept, closeness, settings.roll, np.array([settings.x, settings.y])
+    )
+    old = project(to_frame, slot.quad)
     pose = in_slot(subject, _covering(old, aspect, subject.size_mm, size), size)
+    pose, fingers, hidden = _holding(subject, pose, [project(to_frame, outline) for outline in slot.fingers])
+    settings = settings if fingers is None else changed(settings, finger=0)
     region = _reach(subject, pose, settings)
     local = changed(pose, camera=translation(-region.x, -region.y) @ pose.camera, size=region.size)
 
     # Our objects are drawn twice, on black and on white, which tells how much of the photo shows through.
     ours, through = solid((0, 0, 0), region.size), solid((255, 255, 255), region.size)
-    hidden = arrange(ours, subject, local, settings, seed)
+    if (drawn := arrange(ours, subject, local, settings, seed)) is not None:
+        hidden = drawn + np.array([region.x, region.y])
     arrange(through, subject, local, settings, seed)
     cv2.subtract(through, ours, dst=through)
     through = cv2.extractChannel(through, 1)
@@ -59,43 +69,52 @@ def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParamete
     if subject.display:  # a screen makes its own light
         light = 0.3 * light + 0.7 * _SCREEN_WHITE
     sensor.expose(ours, light, 0, stream(seed, "colour noise"))
-    reflect(ours, subject, local, settings, seed)
+    if fingers is not None:
+        ours, through = _under(fingers - (region.x, region.y), ours, through, local)
     zoom = float(side_lengths(old).sum() / side_lengths(slot.quad).sum())
-    # Shrinking a photo averages its noise away.
+    # Resampling a photo averages some of its noise away.
     defocus, _, noise = legible(
-        pose, max(slot.blur * zoom, _LEAST_DEFOCUS), 0, slot.noise * min(1, zoom), float(light.mean())
+        pose, max(slot.blur * zoom, _LEAST_DEFOCUS), 0, slot.noise * min(0.8, zoom), float(light.mean())
     )
     ours, through = (sensor.smear(layer, defocus, 0, 0) for layer in (ours, through))
 
     area = pixels[region.slices]
     cv2.add(ours, scaled(area, three(through)), dst=area)
-    eased = sample_grid(area, subject, local, stream(seed, "grid"))
     noisy = area.copy()
-    sensor.develop(noisy, noise, 0, stream(seed, "noise"))
+    sensor.develop(noisy, noise, 0, stream(seed, "photo's noise"))
     cv2.copyTo(noisy, (through < 128).view(np.uint8), area)  # the photo has its own noise
-
-    applied = dict.fromkeys(DECIDED_BY_PHOTO) | {"defocus": defocus, "noise": noise, "replaced": True}
-    applied |= {"finger": 0} if hidden is None else {}
-    hidden = None if hidden is None else hidden + np.array([region.x, region.y])
-    return Picture(
-        pixels, pose.camera @ subject.to_table(), None, hidden, applied, DECIDED_BY_PHOTO, eased, on_legend
-    )
+    pose = changed(pose, applied={"roll": round(roll, 3)})
+    return Stage(pixels, pose, hidden, light=on_legend, defocus=defocus, noise=noise)
 
 
-def _framed(photo: Array, quad: Array, size: Size) -> tuple[Array, Array]:
-    """The photo cropped about its document, and the homography to that.
+def _holding(subject: Subject, pose: Pose, outlines: list[Array]) -> tuple[Pose, Array | None, Array | None]:
+    """The pose with a legend that stays clear; the fingers that go over our card; and what they hide of it.
 
-    A wide photo is turned to fill a tall frame, as if the phone had been: a crop would cut its document.
+    Fingers stay under a sheet or a screen, and under a card whose legends or attack they would hide.
     """
-    width, height = frame(photo).size
-    if (width - height) * (size[0] - size[1]) >= 0:
-        return cropped(photo, size, quad.mean(axis=0))
-    pixels, to_frame = cropped(photo, size[::-1], quad.mean(axis=0))
-    if quad[1, 1] > quad[0, 1]:  # the document reads downwards, so this way round sets it upright
-        way, turn = cv2.ROTATE_90_COUNTERCLOCKWISE, [[0, 1, 0], [-1, 0, size[1]], [0, 0, 1]]
-    else:
-        way, turn = cv2.ROTATE_90_CLOCKWISE, [[0, -1, size[0]], [1, 0, 0], [0, 0, 1]]
-    return cv2.rotate(pixels, way), np.array(turn) @ to_frame
+    artwork = pose.camera @ subject.to_table()
+    card = project(pose.camera, 1.1 * subject.outline).astype(np.float32)
+    for outline in () if subject.panels else sorted(outlines, key=len, reverse=True):
+        over = outline[[cv2.pointPolygonTest(card, point, False) > 0 for point in outline.tolist()]]
+        if len(over) < 3:
+            continue
+        hidden = cv2.convexHull(over.astype(np.float32))[:, 0].astype(float)
+        for legend in (pose.legend, *subject.document.legends):
+            quads = [project(artwork, box.quad) for box in (legend.box, *subject.in_sight())]
+            capitals = pose.capitals * legend.capitals / pose.legend.capitals
+            shows = capitals >= MIN_CAPITALS and (np.abs(quads[0] / pose.size - 0.5) < 0.5).all()
+            if shows and not any(overlap(hidden, quad) for quad in quads):
+                return changed(pose, legend=legend, capitals=capitals), outline, hidden
+    return pose, None, None
+
+
+def _under(fingers: Array, ours: Array, through: Array, pose: Pose) -> tuple[Array, Array]:
+    """Our layer, and what shows through it, with the photo's fingers and their shadow on top."""
+    per_mm = magnification(pose.camera, np.zeros(2))
+    cover = cv2.fillPoly(np.zeros_like(through), [fingers.round().astype(np.int32)], 255, cv2.LINE_AA)
+    cover = cv2.erode(cover, np.ones((round(0.4 * per_mm) | 1,) * 2, np.uint8))  # no rim of the old paper
+    shadow = cv2.convertScaleAbs(cv2.stackBlur(cover, (round(3 * per_mm) | 1,) * 2), alpha=0.7)
+    return scaled(ours, three(cv2.bitwise_not(cv2.max(cover, shadow)))), cv2.max(through, cover)
 
 
 def _covering(old: Array, aspect: float, size_mm: tuple[float, float], size: Size) -> Array:

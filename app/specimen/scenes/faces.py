@@ -10,11 +10,11 @@ from specimen.people.portraits.cascade import clearest_face
 _PATCH = Box(0, 0, 180, 120)
 
 
-def face_in(pixels: Array, quad: Array) -> Array | None:
+def face_in(pixels: Array, quad: Array, least_votes: int = 4) -> Array | None:
     """The middle of a face of a portrait's size, in a quad that is clockwise with a long side first."""
     for turned in (quad, np.roll(quad, 2, axis=0)):
         middle, votes = _portrait(pixels, turned, (24, 72), 1)
-        if votes >= 4:
+        if votes >= least_votes:
             return project(between(_PATCH.quad, turned), middle)
     return None
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -19,6 +20,7 @@ from specimen.core.randomness import stream
 from specimen.scenes import segment_anything
 from specimen.scenes.conditions import measure
 from specimen.scenes.finder import PLAIN, SEVERAL, Detection, best_guess
+from specimen.scenes.fingers import find_fingers
 from specimen.scenes.generated import GENERATED
 from specimen.scenes.photos import StoredPhoto, write_index, write_photo
 from specimen.scenes.quads import ordered, side_lengths
@@ -140,6 +142,7 @@ def _prepared(pixels: Array, source: SourcePhoto, empty: bool, search: _Search) 
     else:
         quad = search.corners(pixels)
     slot = measure(pixels, quad)
+    slot = replace(slot, fingers=find_fingers(pixels, slot))
     return Photo(erase(pixels, slot, stream(0, "erase", source.file)), slot)
 
 

@@ -20,7 +20,7 @@ from specimen.core.randomness import derive
 from specimen.scenes.cache import backdrops
 from specimen.scenes.scene import Photo, Scene, Slot, plain_tags, tag_values, unmet
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 has no fingers
 _USUAL_SIZE = (1080, 1920)
 
 
@@ -157,10 +157,12 @@ def _slot_row(slot: Slot) -> dict[str, Any]:
         "light": slot.light.astype(float).round(3).tolist(),
         "blur": round(slot.blur, 2),
         "noise": round(slot.noise, 2),
+        "fingers": [outline.round(1).tolist() for outline in slot.fingers],
     }
 
 
 def _read_slot(row: Mapping[str, Any] | None) -> Slot | None:
     if row is None:
         return None
-    return Slot(np.array(row["quad"], float), np.array(row["light"], np.float32), row["blur"], row["noise"])
+    light, fingers = np.array(row["light"], np.float32), tuple(map(np.array, row.get("fingers", ())))
+    return Slot(np.array(row["quad"], float), light, row["blur"], row["noise"], fingers)

@@ -4,63 +4,82 @@ import cv2
 import numpy as np
 
 from specimen.core.geometry import Array, Box, frame
+from specimen.core.pixels import as_uint8, three
 from specimen.scenes.quads import side_lengths
 from specimen.scenes.scene import Slot
 
 _MARGIN = 0.045  # of the short side: for bent paper, loose corners and the document's shadow
 _RING = 0.02  # of the short side: the surroundings whose colour is spread inwards
-_OTHER_COLOUR = 90  # a distance in RGB
+_TILES = 12  # along the short side
+_TILE = 8  # pixels across a tile, in the reduced photo where matches are sought
+_SEARCH = 5  # tiles in each direction
 
 
 def erase(pixels: Array, slot: Slot, rng: np.random.Generator) -> Array:
     """The photo with the slot and a margin filled from their surroundings; no pixel inside them is read.
 
-    The surroundings' colour is spread inwards, and their texture mirrored across the nearest side, so that
-    the strip that a new document leaves uncovered continues the surface.
+    The surroundings' colour is spread inwards. The strip that a new document can leave uncovered is then
+    tiled with the pieces that continue the surface best. They are only ever shifted, so print stays the right
+    way round. The slot's fingers stay as they are.
     """
     short = side_lengths(slot.quad).min()
-    depth, nearest, normals = _depth(slot.quad, frame(pixels))
-    margin = _MARGIN * short + 3 * slot.blur + 2
-    depth += margin
-    hole = depth > 0
-    known = pixels.copy()
-    known[hole] = 0
-    colour, smooth = _spread(known, ~hole & (depth > -_RING * short - 2)), _spread(known, ~hole)
-
-    # Only the hole's own box is worked on, which matters at 12 megapixels.
+    depth = _depth(slot.quad, frame(pixels)) + _MARGIN * short + 3 * slot.blur + 2
+    fingers = np.zeros(depth.shape, np.uint8)
+    for outline in slot.fingers:
+        cv2.fillPoly(fingers, [outline.astype(np.int32)], 1)
+    hole, taboo = depth > 0, cv2.dilate(fingers, np.ones((9, 9), np.uint8)).view(bool) | (depth > 0)
+    known = pixels * ~hole[..., None]
+    ground = _spread(known, ~taboo & (depth > -_RING * short - 2))
     box = Box(*cv2.boundingRect(hole.view(np.uint8)))
-    rows, columns = (np.arange(part.start, part.stop, dtype=np.float32) for part in box.slices)
-    shift = (2 * depth[box.slices] + 1.5)[..., None] * normals[nearest[box.slices]]
-    x, y = columns - shift[..., 0], rows[:, None] - shift[..., 1]
-    there, there_colour, missing = (
-        cv2.remap(image, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT).astype(np.float32)
-        for image in (known, smooth, hole.view(np.uint8))
-    )
-    # Texture of another colour belongs to another thing, such as the table beyond a sheet's edge.
-    unlike = np.linalg.norm(there_colour - colour[box.slices], axis=2)
-    unlike = cv2.dilate(unlike, np.ones((int(_RING * short) * 2 + 1,) * 2, np.uint8))
-    share = (np.exp(-((unlike / _OTHER_COLOUR) ** 4)) * (1 - missing))[..., None]
-    noise = rng.standard_normal(share.shape, np.float32) * slot.noise
-    # Further in, only the detail is mirrored: the light's slopes would meet in creases.
-    inner, ground = (depth[box.slices] / (3 * margin)).clip(0, 1)[..., None], colour[box.slices]
-    filled = share * (there + inner * (ground - there_colour)) + (1 - share) * (ground + noise)
-    np.copyto(
-        known[box.slices], filled.round().clip(0, 255).astype(np.uint8), where=hole[box.slices][..., None]
-    )
+    noise = rng.standard_normal((box.height, box.width, 1), np.float32) * slot.noise
+    np.copyto(known[box.slices], as_uint8(ground[box.slices] + noise), where=hole[box.slices][..., None])
+    _tile(known, depth, taboo, max(1, round(short / _TILES / _TILE)))
+    np.copyto(known, pixels, where=fingers.view(bool)[..., None])
     return known
 
 
-def _depth(quad: Array, region: Box) -> tuple[Array, Array, Array]:
-    """How far inside a clockwise quad each pixel lies, which side is nearest, and the sides' normals."""
+def _tile(pixels: Array, depth: Array, taboo: Array, step: int) -> None:
+    """In place, from the outside in. `step` pixels are one in the reduced photo."""
+    whole = Box(0, 0, pixels.shape[1] // step, pixels.shape[0] // step)
+
+    def full(box: Box) -> tuple[slice, slice]:
+        return Box(*(step * value for value in box)).slices
+
+    def reduced(image: Array, box: Box) -> Array:
+        return cv2.resize(image[full(box)], box.size, interpolation=cv2.INTER_AREA).astype(np.float32)
+
+    source, barred = reduced(pixels, whole), reduced(taboo.view(np.uint8) * 255, whole)
+    filled, ground = (depth <= 0).astype(np.float32), pixels.copy()
+    middles = depth[full(whole)][_TILE * step // 2 :: _TILE * step, _TILE * step // 2 :: _TILE * step]
+    wanted = np.argwhere(np.abs(middles / (_TILE * step) - 0.7) < 1.4)
+    for row, column in sorted(wanted.tolist(), key=lambda place: middles[tuple(place)]):
+        tile = Box(column * _TILE, row * _TILE, _TILE, _TILE).padded(_TILE // 2).intersection(whole)
+        near = tile.padded(_SEARCH * _TILE).intersection(whole)
+        there, weight = reduced(pixels, tile), three(0.15 + reduced(filled, tile))
+        cost = cv2.matchTemplate(source[near.slices], there, cv2.TM_SQDIFF, mask=weight)
+        free = (
+            cv2.matchTemplate(barred[near.slices], np.ones(there.shape[:2], np.float32), cv2.TM_CCORR) < 100
+        )
+        if not free.any():
+            continue
+        y, x = np.unravel_index(np.where(free, cost, np.inf).argmin(), cost.shape)
+        match = Box(near.x + int(x), near.y + int(y), *tile.size)
+        shade = np.average(there - source[match.slices], (0, 1), weight).clip(-20, 20)
+        fade = np.outer(*(np.hanning(side * step) for side in tile.size[::-1]))
+        share = ((3 * fade).clip(0, 1) * (1 - filled[full(tile)]))[..., None]
+        area = pixels[full(tile)]
+        area[:] = as_uint8(area + share * (pixels[full(match)] + shade - ground[full(tile)]))
+        filled[full(tile)] += share[..., 0]
+
+
+def _depth(quad: Array, region: Box) -> Array:
+    """How far inside a clockwise quad each pixel lies."""
     runs = (np.roll(quad, -1, axis=0) - quad) / side_lengths(quad)[:, None]
-    normals = (runs[:, ::-1] * (-1, 1)).astype(np.float32)
     x, y = (np.arange(count, dtype=np.float32) + 0.5 for count in region.size)
-    depth, nearest = np.full(region.size[::-1], np.inf, np.float32), np.zeros(region.size[::-1], np.uint8)
-    for side, ((left, top), (dx, dy)) in enumerate(zip(quad.tolist(), normals, strict=True)):
-        distance = (x - left) * dx + ((y - top) * dy)[:, None]
-        nearest[distance < depth] = side
-        np.minimum(depth, distance, out=depth)
-    return depth, nearest, normals
+    depth = np.full(region.size[::-1], np.inf, np.float32)
+    for (left, top), (dx, dy) in zip(quad.tolist(), runs.tolist(), strict=True):
+        np.minimum(depth, ((y - top) * dx)[:, None] - (x - left) * dy, out=depth)
+    return depth
 
 
 def _spread(pixels: Array, used: Array) -> Array:

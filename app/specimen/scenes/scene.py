@@ -43,11 +43,14 @@ class Slot:
     """A Gaussian's sigma, in pixels."""
     noise: float
     """A standard deviation, in grey levels."""
+    fingers: tuple[Array, ...] = ()
+    """The outlines of those that held the document, which are still in the photo."""
 
     def scaled(self, by: Array) -> "Slot":
         """In a smaller copy of the photo, where the noise is averaged down too."""
         mean = float(by.mean())
-        return Slot(self.quad * by, self.light, self.blur * mean, self.noise * mean)
+        fingers = tuple(outline * by for outline in self.fingers)
+        return Slot(self.quad * by, self.light, self.blur * mean, self.noise * mean, fingers)
 
 
 @dataclass(frozen=True)
