@@ -10,7 +10,7 @@ import pytest
 from benchmarks.faults import checksums_of
 
 import specimen
-from service.asking import digests, refused
+from service.asking import digests, redness, refused
 from specimen.client import ServiceError
 from specimen.exports import FORMATS
 
@@ -149,3 +149,15 @@ def test_the_command_line_works_on_a_server(service, cli, local, vendor, library
     )
     assert tuned["profile"] in [f"{p['name']}@{p['version']}" for p in remote("profile", "list")["profiles"]]
     assert not library.names("profiles") and not library.names("detectors")
+
+
+def test_an_onnx_model_is_sent_with_the_files_beside_it(service, cli, tmp_path):
+    onnx = pytest.importorskip("onnx")
+    model = onnx.load_model_from_string(redness())
+    weights = model.graph.initializer[0]
+    weights.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weights), weights.name))
+    onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
+    (tmp_path / "preprocessor_config.json").write_text('{"image_mean": 0.25, "image_std": 0.5}')
+    adding = ("detector", "add", "whole", "--onnx", tmp_path / "m.onnx", "--higher-means", "attack")
+    added = cli(*adding, "--output-name", "y", "--output", "logits", "--server", service.url)
+    assert (added["preprocessing"]["mean"], added["output"]["name"]) == ([0.25] * 3, "y")

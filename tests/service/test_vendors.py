@@ -61,3 +61,9 @@ def test_a_scoring_by_a_dead_vendor_fails_with_the_cause(client, samples, vendor
     until(lambda: client.get(job).json()["state"] == "failed", "the job to fail")
     assert "no score for any image" in client.get(job).json()["error"]
     client.delete("/v1/datasets/secret")
+
+
+def test_a_scale_is_given_on_the_command_line(cli, service, vendor):
+    adding = ("detector", "add", "ranged", "--url", vendor.url, "--higher-means", "attack")
+    added = cli(*adding, "--score-range", -1, 1, "--server", service.url)
+    assert added["vendor"]["score_range"] == [-1, 1] and added.get("threshold") is None

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,13 @@ def run_on(
     server: str, entry: Registration, request: Operation[Any], tell: Callable[[str], None]
 ) -> tuple[Any, Job | None]:
     """The result, and the job that gave it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return _run_on(server, entry, request.portable(Path(scratch)), tell)
+
+
+def _run_on(
+    server: str, entry: Registration, request: Operation[Any], tell: Callable[[str], None]
+) -> tuple[Any, Job | None]:
     content, files = _sent(request)
     method, path = str(entry.route).split(" /")
     client, job = Client(server), None

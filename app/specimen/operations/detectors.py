@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from specimen import detectors
 from specimen.core.errors import InputError
+from specimen.core.extra import require
 from specimen.core.library import Library
 from specimen.core.settings import Lane
 from specimen.core.terminal import notes
@@ -93,6 +95,10 @@ def _several(count: int) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+def _goes_with_a_model(path: Path) -> bool:
+    return path.name.endswith(("config.json", ".data", "_data"))
+
+
 def _headers(lines: list[str]) -> dict[str, str]:
     """Its message never repeats the text, which is a secret."""
     parts = [re.split("[:=]", line, maxsplit=1) for line in lines]
@@ -125,6 +131,7 @@ class _Steps(BaseModel):
     std: _Colour | None = Field(None, description="Model: of pixels from 0 to 1")
     channels: Literal["rgb", "bgr"] | None = Field(None, description="Model: their order; by default, rgb")
     rectify: bool | None = Field(None, description="Model: find the document, and give it that alone")
+    keep_aspect: bool | None = Field(None, description="Model: cut the middle out, and do not stretch")
     mask: int | None = Field(None, description="Model: blacken a frame of this many pixels")
     resave_quality: int | None = Field(None, description="Model: first re-save as a JPEG of this quality")
 
@@ -193,6 +200,18 @@ class AddDetector(_Steps, _Service, Operation[dict[str, Any]]):
         if self.arch:
             return detectors.add_weights(self.file, self.arch, **asked).summary()
         return detectors.add_onnx(self.file, **asked).summary()
+
+    def portable(self, scratch: Path) -> Self:
+        """Without onnx installed here, a model that stands alone can still be sent."""
+        if not self.file or self.arch or not self.file.is_file():
+            return self
+        if not find_spec("onnx") and not any(map(_goes_with_a_model, self.file.parent.iterdir())):
+            return self
+        require("sending an ONNX model with the files beside it", ("onnx",))
+        from specimen.detectors.onnx_export import Export
+
+        Export(self.file).save(scratch / ONNX_FILE)
+        return self.model_copy(update={"file": scratch / ONNX_FILE})
 
     def needs_operator(self) -> str | None:
         return "add a URL; upload a model as the field `file`" if self.url else None

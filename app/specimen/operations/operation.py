@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, TypeAdapter
 
@@ -69,6 +69,10 @@ class Operation(BaseModel, Generic[R]):
     def files(self, result: R, library: Library) -> Iterable[Path]:
         """What a job offers for download, beside the outputs and `result.json`."""
         return ()
+
+    def portable(self, scratch: Path) -> Self:
+        """Before it goes to a service: the request, with files that need no others beside them."""
+        return self
 
     def needs_operator(self) -> str | None:
         """What this request does that only a service's operator may do."""
