@@ -12,7 +12,8 @@ import numpy as np
 from benchmarks.evaluating import KINDS, MEANS, columns_of, write
 from scipy.special import ndtr, ndtri
 
-from specimen.evaluation import Options, evaluate
+from specimen import evaluate
+from specimen.evaluation.options import Options
 from specimen.evaluation.scores.answers import Answers
 from specimen.evaluation.scores.columns import Column
 from specimen.evaluation.scores.truth import Truth

@@ -12,11 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from specimen import InputError, audit
+from specimen import InputError, audit, evaluate
 from specimen.datasets import Item, read_dataset
 from specimen.datasets.people import people_of
 from specimen.detectors.examples import split_examples
-from specimen.evaluation import evaluate
 from specimen.tuning.holdout import divide
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from specimen.core.errors import InputError, SpecimenError
+from specimen.core.options import read_settings
 from specimen.datasets import read_dataset
 from specimen.detectors import Probe, TrainingSettings, probe_of, score_items, train
-from specimen.detectors.record import checked
 
 pytestmark = pytest.mark.usefixtures("torch")
 TINY = {"arch": "test_resnet", "pretrained": False, "size": 64}
@@ -169,7 +169,7 @@ def test_a_failed_download_says_what_it_wanted(cards, library, cli, tmp_path):
 )
 def test_bad_settings(cards, library, settings, message):
     with pytest.raises(InputError, match=message):
-        train(cards, checked(TrainingSettings, "the settings", **settings), "d", library)
+        train(cards, read_settings(TrainingSettings, settings), "d", library)
 
 
 def test_the_defaults_reach_95_percent_on_sidtd(outside_data, library):

@@ -12,11 +12,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from specimen import InputError
+from specimen import InputError, evaluate
 from specimen.core.images import XMP, decode
 from specimen.datasets import Notes, Region, read_dataset
 from specimen.detectors import add_url, add_weights, from_callable, open_detector, probe_of
-from specimen.evaluation import evaluate
 from specimen.evaluation.report.alterations import resaved, with_legends
 
 PLATE = (250, 247, 240)

@@ -3,8 +3,7 @@ import pytest
 from PIL import Image
 from scipy import linalg
 
-from specimen import InputError
-from specimen.evaluation import compare
+from specimen import InputError, compare
 from specimen.evaluation.statistics.distances import fid, kid
 
 

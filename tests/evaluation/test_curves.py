@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 import specimen
-from specimen import InputError
+from specimen import InputError, evaluate
 from specimen.datasets import read_dataset
-from specimen.evaluation import evaluate
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from specimen import InputError
-from specimen.evaluation import evaluate
+from specimen import InputError, evaluate
 from specimen.evaluation.report.terminal import summary
 
 

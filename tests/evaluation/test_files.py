@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from specimen import InputError
-from specimen.evaluation import evaluate
+from specimen import InputError, evaluate
 from specimen.evaluation.scores.columns import read_sheet
 
 LABELS = ["bona_fide", "bona_fide", "attack", "attack"]

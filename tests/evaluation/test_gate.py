@@ -9,9 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from specimen import InputError
+from specimen import InputError, evaluate
 from specimen.detectors import from_callable
-from specimen.evaluation import evaluate
 from specimen.evaluation.report.terminal import summary
 from specimen.evaluation.statistics.significance import p_each_worse
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from specimen.evaluation import evaluate
+from specimen import evaluate
 from specimen.evaluation.statistics.metrics import choose_threshold, measure
 
 TIED = st.integers(0, 4).map(lambda step: step / 4)

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from specimen import InputError
-from specimen.evaluation import evaluate
+from specimen import InputError, evaluate
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.significance import holm, p_each_higher, p_higher
 

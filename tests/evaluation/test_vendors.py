@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from specimen.evaluation import evaluate
+from specimen import evaluate
 from specimen.evaluation.report.terminal import summary
 
 LABELS = ["bona_fide", "attack"] * 4

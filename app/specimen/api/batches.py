@@ -12,6 +12,7 @@ from specimen.api.forms import BINARY, Body, Form, documented
 from specimen.api.jobs import Limit, Offset, job_router
 from specimen.api.status import JobStatus, Submitted
 from specimen.batch.interface import Image, images_of
+from specimen.batch.matched_sets import try_sets
 from specimen.core.errors import InputError, TooLargeError, hint
 from specimen.core.tables import MAX_BYTES
 from specimen.jobs.batches import StoredBatch, batch_job_spec, check_size
@@ -43,7 +44,7 @@ def submit(submission: Submitted) -> JobStatus:
     """The whole request is checked first, so a bad row is a 422 that lists every fault."""
     service = submission.service
     limit = service.store.settings.max_images
-    return submission.accept(KIND, lambda: batch_job_spec(_plan(service, submission.form), limit))
+    return submission.accept(KIND, lambda: batch_job_spec(try_sets(_plan(service, submission.form)), limit))
 
 
 @router.get("/{id}/rows", summary="Page through the rows, also while the batch is being made")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from specimen.api.context import Context, Service
 from specimen.api.forms import Body, documented
-from specimen.core.distributions import Strict
+from specimen.core.options import Strict
 from specimen.jobs.data import add_dataset
 from specimen.jobs.retention import delete_dataset
 from specimen.operations.fields import Name

@@ -10,8 +10,8 @@ from specimen import detectors
 from specimen.api.assets import or_not_found
 from specimen.api.context import Service
 from specimen.api.forms import Body, documented
-from specimen.core.distributions import Strict
 from specimen.core.errors import InputError
+from specimen.core.options import Strict
 from specimen.detectors.interface import UNREADABLE
 from specimen.store.uploads import check_pixels
 

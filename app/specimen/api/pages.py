@@ -10,7 +10,7 @@ from pydantic import Field
 
 from specimen.api.context import Service
 from specimen.api.forms import Body, documented
-from specimen.core.distributions import Strict
+from specimen.core.options import Strict
 
 router = APIRouter(prefix="/v1", tags=["service"])
 _HEADERS = {

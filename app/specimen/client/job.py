@@ -1,10 +1,9 @@
 """Follows a job, and fetches what it makes."""
 
 import logging
-import os
 import time
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,8 +12,8 @@ from pydantic import BaseModel
 
 from specimen.client.connection import Connection, ServiceError
 from specimen.core.errors import InputError, SpecimenError
-from specimen.core.files import PARTIAL_SUFFIX
-from specimen.core.progress import progress_bar
+from specimen.core.files import PARTIAL_SUFFIX, PathLike
+from specimen.core.progress import Progress, progress_bar
 
 if TYPE_CHECKING:
     from specimen.batch.interface import Image
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 _PAGE = 500
 
 
-class Progress(BaseModel):
+class JobProgress(BaseModel):
     done: int
     total: int
     fraction: float
@@ -31,7 +30,7 @@ class Progress(BaseModel):
 class Status(BaseModel):
     id: str
     state: Literal["queued", "running", "done", "failed", "cancelled"]
-    progress: Progress
+    progress: JobProgress
     waiting: str | None
     request: dict[str, Any]
     result: dict[str, Any] | None
@@ -62,7 +61,7 @@ class Job:
         """Waits up to `wait` seconds for the job to end."""
         return Status(**self._connection.send("GET", self.path, params={"wait": wait}).json())
 
-    def wait(self, progress: Callable[[int, int], None] | None = None) -> dict[str, Any]:
+    def wait(self, progress: Progress | None = None) -> dict[str, Any]:
         """The result; raises if the job fails. Without `progress`, a terminal shows a bar."""
         told = None
         with progress_bar(f"Job {self.id}") if progress is None else nullcontext(progress) as advance:
@@ -117,7 +116,7 @@ class Job:
             data, notes = (self._connection.send("GET", row[url]) for url in ("image_url", "annotation_url"))
             yield Image(row["file_name"].rpartition("/")[2], data.content, row, notes.json())
 
-    def download(self, out: str | os.PathLike[str], export: str | None = None) -> Path:
+    def download(self, out: PathLike, export: str | None = None) -> Path:
         """Waits, and unpacks the archive or an export into a new folder.
 
         The download of an archive goes on where it broke off: in this call, or the next with the same `out`.

@@ -12,8 +12,9 @@ from specimen.client.client import Client
 from specimen.client.job import Job, check_free
 from specimen.core.errors import InputError
 from specimen.core.files import write_whole
+from specimen.core.options import listed
 from specimen.core.permissions import write_private
-from specimen.operations.fields import META_SUFFIX, Images, Input, Local, Output, Role, listed
+from specimen.operations.fields import META_SUFFIX, Images, Input, Local, Output, Role
 from specimen.operations.operation import Operation
 from specimen.operations.registry import Registration
 

@@ -11,7 +11,9 @@ from itertools import accumulate
 from statistics import NormalDist
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from specimen.core.options import Strict
 
 Scalar: TypeAlias = bool | int | float | str
 Weight = Annotated[float, Field(ge=0, le=1e12)]
@@ -19,12 +21,6 @@ _KINDS = ("constant", "choice", "uniform", "normal", "mixture", "pattern")
 _PATTERN_TOKEN = re.compile(r"\\(.)|\[([^\]]+)\]|(.)", re.DOTALL)
 _WILDCARDS = {"#": string.digits, "?": string.ascii_uppercase}
 _STANDARD = NormalDist()
-
-
-class Strict(BaseModel):
-    """Base of all that users write: a misspelt key is an error."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Normal(Strict):

@@ -1,13 +1,29 @@
 """Reads a user's settings into their model."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeAlias, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from specimen.core.errors import InputError, Problem, hint, problems_of
 
 Model = TypeVar("Model", bound=BaseModel)
+Direction: TypeAlias = Literal["attack", "bona-fide"]
+"""What a higher score means."""
+
+
+class Strict(BaseModel):
+    """Base of all that users write: a misspelt key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
+
+
+def listed(value: Any) -> Any:
+    """One may stand for a list of one."""
+    return value if value is None or isinstance(value, list | tuple | set | Mapping) else [value]
+
+
+Listed = BeforeValidator(listed)
 
 
 def read_settings(model: type[Model], values: Mapping[str, Any], what: str = "the request") -> Model:

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Callable, Generator, Iterable
 
 from specimen.core.geometry import Array
+from specimen.core.options import Direction, read_settings
 from specimen.detectors.interface import BAD_ANSWER, UNREADABLE, Detector, Outcome, Probe, StreamingDetector
-from specimen.detectors.record import Direction, Record, checked, our_threshold
+from specimen.detectors.record import Record, our_threshold
 from specimen.detectors.transforms import decode
 
 Function = Callable[[Array], float | None]
@@ -17,7 +18,7 @@ def from_callable(
 ) -> Detector:
     """`function` takes one image's RGB pixels and gives its score, or None. `threshold` is on that score."""
     ours = None if threshold is None else our_threshold(threshold, higher_means)
-    record = checked(Record, "the detector", kind="callable", higher_means=higher_means, threshold=ours)
+    record = read_settings(Record, {"kind": "callable", "higher_means": higher_means, "threshold": ours})
     return _CallableDetector(name, record, function)
 
 

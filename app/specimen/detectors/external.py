@@ -12,20 +12,18 @@ from pydantic import Field
 from specimen.core.errors import InputError
 from specimen.core.extra import require
 from specimen.core.library import Asset, Library, check_name
+from specimen.core.options import Direction, Strict, read_settings
 from specimen.detectors.catalogue import Listing, store
 from specimen.detectors.local import LocalDetector
 from specimen.detectors.record import (
     MIDDLE,
     ONNX_FILE,
     WEIGHTS_FILE,
-    Direction,
     Interpolation,
     Output,
     Preprocessing,
     Record,
-    Strict,
     Vendor,
-    checked,
     our_threshold,
 )
 from specimen.detectors.settings import TrainingSettings
@@ -71,15 +69,8 @@ def add_url(
             raise InputError("a service that gives verdicts needs both of them named, and has no threshold")
         higher_means = higher_means or "attack"
         verdicts = (bona_fide_verdict, attack_verdict)[:: 1 if higher_means == "attack" else -1]
-    vendor = checked(
-        Vendor,
-        "the service's settings",
-        url=access.public_url,
-        id=secrets.token_hex(8),
-        header_names=tuple(access.headers),
-        verdicts=verdicts,
-        **settings,
-    )
+    secret = {"url": access.public_url, "id": secrets.token_hex(8), "header_names": tuple(access.headers)}
+    vendor = read_settings(Vendor, settings | secret | {"verdicts": verdicts})
     scale = _scale(higher_means, threshold, has_a_middle=bool(verdicts))
     if threshold is not None and (ends := vendor.score_range) and not ends[0] <= threshold <= ends[1]:
         raise InputError("the threshold must lie within the score range")
@@ -112,7 +103,7 @@ def add_weights(
     from specimen.detectors.nets.backbones import own_input, read_weights
     from specimen.detectors.nets.detector import TorchDetector
 
-    arch = checked(TrainingSettings, "the architecture", arch=arch).timm_name
+    arch = read_settings(TrainingSettings, {"arch": arch}).timm_name
     steps = _steps(own_input(arch), preprocessing)
     record = Record(kind="safetensors", arch=arch, preprocessing=steps, output=_output(output), **scale)
     with library.staging() as staged:
@@ -187,7 +178,7 @@ def _scale(higher_means: Direction | None, threshold: float | None, *, has_a_mid
     if higher_means is None:
         raise InputError("say what a higher score means: --higher-means attack, or --higher-means bona-fide")
     threshold = MIDDLE if threshold is None and has_a_middle else threshold
-    own = checked(_Scale, "the score's settings", higher_means=higher_means, threshold=threshold)
+    own = read_settings(_Scale, {"higher_means": higher_means, "threshold": threshold})
     ours = None if own.threshold is None else our_threshold(own.threshold, own.higher_means)
     return {"higher_means": own.higher_means, "threshold": ours}
 
@@ -196,13 +187,11 @@ def _steps(defaults: Mapping[str, Any], given: Mapping[str, Any] | None) -> Prep
     chosen = {key: value for key, value in (given or {}).items() if value is not None}
     if chosen.get("channels") == "bgr":
         defaults = {**defaults, "mean": defaults["mean"][::-1], "std": defaults["std"][::-1]}
-    return checked(
-        Preprocessing, "the preprocessing", **{"interpolation": _AS_TORCHVISION, **defaults, **chosen}
-    )
+    return read_settings(Preprocessing, {"interpolation": _AS_TORCHVISION, **defaults, **chosen})
 
 
 def _output(given: Mapping[str, Any] | None) -> Output:
-    return checked(Output, "the output's settings", **(given or {}))
+    return read_settings(Output, given or {})
 
 
 def _try_out(build: Callable[[], LocalDetector]) -> None:

@@ -12,8 +12,8 @@ from onnx.external_data_helper import ExternalDataInfo, load_external_data_for_t
 
 from specimen.core.errors import InputError, TooLargeError
 from specimen.core.files import read_limited
+from specimen.core.options import Direction
 from specimen.datasets.labels import class_named
-from specimen.detectors.record import Direction
 
 MAX_BYTES = 2**31 - 2**20  # what one protobuf message holds
 RAW_PIXELS = {"mean": (0, 0, 0), "std": (1 / 255,) * 3}

@@ -1,11 +1,11 @@
 """All that is kept about a detector, apart from its weights and its secrets."""
 
 import math
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from specimen.core.errors import InputError, problems_of
+from specimen.core.options import Direction, Strict
 
 RECORD_FILE = "detector.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -13,25 +13,9 @@ ONNX_FILE = "model.onnx"
 MIDDLE = 0.5
 """The threshold of a probability, and between two verdicts."""
 
-Direction: TypeAlias = Literal["attack", "bona-fide"]
 Interpolation: TypeAlias = Literal["opencv-linear", "opencv-area", "pillow-bilinear", "pillow-bicubic"]
 _Side = Annotated[int, Field(ge=8, le=4096)]
 _Spread = Annotated[float, Field(gt=0)]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
-
-
-M = TypeVar("M", bound=BaseModel)
-
-
-def checked(model: type[M], what: str, /, **values: Any) -> M:
-    """A model from a user's values, where None stands for the default."""
-    try:
-        return model.model_validate({key: value for key, value in values.items() if value is not None})
-    except ValidationError as error:
-        raise InputError(f"{what} cannot be used", problems_of(error)) from None
 
 
 class Preprocessing(Strict):

@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
-from specimen.detectors.record import Head, Preprocessing, Strict, Transformer
+from specimen.core.options import Strict
+from specimen.detectors.record import Head, Preprocessing, Transformer
 
 SHORT_NAMES = {
     "resnet18": "resnet18.a1_in1k",

@@ -16,10 +16,10 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
+from specimen.core.options import Strict
 from specimen.core.permissions import write_private
 from specimen.datasets import Dataset, Item
 from specimen.datasets.people import people_of
-from specimen.detectors.record import Strict
 
 FILE = "training-set.json"
 _SIZE = 16  # bytes of a key

@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from specimen.core.errors import hint
-from specimen.core.options import read_settings
+from specimen.core.options import Direction, Listed, Strict, read_settings
 
 MAX_DETECTORS = 20
 
-Direction: TypeAlias = Literal["attack", "bona-fide"]
 LIMITED = (
     *("apcer", "bpcer", "acer", "apnrr", "bpnrr", "non_response", "eer", "pooled_eer"),
     *("bpcer10", "bpcer20", "bpcer100", "av_rank", "apcer_at_bpcer1", "audet"),
 )
-_Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result")]
 
 
@@ -51,11 +49,7 @@ def _limits(given: Any) -> Any:
 _Rate = Annotated[float, BeforeValidator(_rate)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Options(_Strict):
+class Options(Strict):
     """How to evaluate. Every key is optional."""
 
     threshold: float | Literal["validation"] | None = Field(
@@ -64,18 +58,18 @@ class Options(_Strict):
     target_apcer: _Rate | None = Field(
         None, ge=0, lt=1, description="The APCER to keep on the validation split; by default, equal rates"
     )
-    higher_means: Annotated[list[Direction], _Listed] = Field(
+    higher_means: Annotated[list[Direction], Listed] = Field(
         [], max_length=MAX_DETECTORS, description="One for all scores files, or one for each"
     )
     split: str | None = Field(
         None, description="The split to report on, or `all`; by default `test` where there is a `train` too"
     )
-    slices: Annotated[list[str] | None, _Listed] = Field(
+    slices: Annotated[list[str] | None, Listed] = Field(
         None,
         max_length=50,
         description="A column or a parameter to slice by, such as mobile.defocus; by default, all that vary",
     )
-    detectors: Annotated[list[str], _Listed] = Field(
+    detectors: Annotated[list[str], Listed] = Field(
         [], max_length=MAX_DETECTORS, description="Detectors behind the scores that may be sent images"
     )
     check_images: int = Field(
@@ -91,7 +85,7 @@ class Options(_Strict):
     curve_limit: _Rate | None = Field(
         None, description="The rate that marks a curve's breaking point; by default its limit, or else 10%"
     )
-    fairness: Annotated[list[str] | None, _Listed] = Field(
+    fairness: Annotated[list[str] | None, Listed] = Field(
         None, max_length=6, description="A column that describes people; by default sex, age and group"
     )
     fairness_margin: _Rate = Field(0.05, gt=0, lt=1, description="The gap between groups to rule out")
@@ -105,7 +99,7 @@ class Options(_Strict):
         return self
 
 
-class CompareOptions(_Strict):
+class CompareOptions(Strict):
     """How to compare two sets. Every key is optional."""
 
     network: str = Field(
@@ -116,7 +110,7 @@ class CompareOptions(_Strict):
     seed: _Seed = 0
 
 
-M = TypeVar("M", bound=_Strict)
+M = TypeVar("M", bound=Strict)
 
 
 def read_options(model: type[M], given: M | Mapping[str, Any] | None, keys: Mapping[str, Any]) -> M:

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, Field
 
-from specimen.evaluation.options import Direction
+from specimen.core.options import Direction
 
 Interval: TypeAlias = tuple[float, float]
 ThresholdSource: TypeAlias = Literal["given", "validation", "own", "verdicts", "equal-error", "baseline"]

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from specimen.core.distributions import Strict
+from specimen.core.options import Strict
 
 Kind = Literal["pix2pix", "pix2pixhd", "cyclegan", "cut", "diffusion"]
 PAIRED = ("pix2pix", "pix2pixhd")

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from specimen.core.errors import InputError
+from specimen.core.options import listed
 from specimen.jobs.inputs import Uploads, finished_job
 from specimen.jobs.operation import OperationTask
 from specimen.jobs.task import JobSpec
-from specimen.operations.fields import listed
 from specimen.operations.registry import Registration
 from specimen.store.store import Store
 
@@ -23,7 +23,7 @@ class EvaluationTask(OperationTask):
         images = str(asked.pop("images", True)).lower() != "false"
         if asked.get("key") and not images:
             raise InputError("a key that names data does not go with `images` set to false")
-        scoring = next((id for id in listed(asked.get("scores")) if isinstance(id, str)), None)
+        scoring = next((id for id in listed(asked.get("scores", [])) if isinstance(id, str)), None)
         if not (scoring and images):
             return super().job_spec(entry, asked, uploads, store, owner)
         if not asked.get("key") and not any(name.startswith("key/") for name in uploads):

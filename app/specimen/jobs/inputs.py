@@ -9,8 +9,8 @@ from typing import IO, Any
 
 from specimen.core.errors import InputError
 from specimen.core.files import decode_text, parse_json
-from specimen.core.options import read_settings
-from specimen.operations.fields import META_SUFFIX, Images, Input, Local, Output, Role, listed
+from specimen.core.options import listed, read_settings
+from specimen.operations.fields import META_SUFFIX, Images, Input, Local, Output, Role
 from specimen.operations.operation import Operation
 from specimen.store.jobs import Job
 from specimen.store.store import Store

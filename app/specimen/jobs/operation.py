@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 
 import orjson
 
+from specimen.core.options import listed
 from specimen.jobs.data import data_folder, find_data
 from specimen.jobs.inputs import Uploads, finished_job, local_request, saved
 from specimen.jobs.task import RESULT, RESULTS, JobSpec, Task
-from specimen.operations.fields import Images, Input, Local, Output, Role, listed
+from specimen.operations.fields import Images, Input, Local, Output, Role
 from specimen.operations.operation import Context, Operation
 from specimen.operations.registry import OPERATIONS, Registration
 from specimen.store.jobs import Job

@@ -12,6 +12,7 @@ from specimen import detectors
 from specimen.core.errors import InputError
 from specimen.core.extra import require
 from specimen.core.library import Library
+from specimen.core.options import Direction
 from specimen.core.settings import Lane
 from specimen.core.terminal import notes
 from specimen.datasets import as_dataset
@@ -20,7 +21,6 @@ from specimen.detectors.record import (
     ONNX_FILE,
     RECORD_FILE,
     WEIGHTS_FILE,
-    Direction,
     Interpolation,
     Record,
     VendorSettings,

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import AliasChoices, Field
 
 from specimen.core.library import Library
+from specimen.core.options import Listed
 from specimen.core.settings import Lane
 from specimen.evaluation.options import Options
 from specimen.evaluation.results import Evaluation
-from specimen.operations.fields import Data, Detectors, Flag, Labels, Output, ScoresFile, listed
+from specimen.operations.fields import Data, Detectors, Flag, Labels, Output, ScoresFile
 from specimen.operations.operation import Context, Operation
 
-_Scores = Annotated[list[ScoresFile] | dict[str, ScoresFile], BeforeValidator(listed)]
+_Scores = Annotated[list[ScoresFile] | dict[str, ScoresFile], Listed]
 
 
 class Evaluate(Options, Operation[Evaluation]):

@@ -5,7 +5,7 @@ path there.
 """
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from specimen.core.library import NAME
+from specimen.core.options import Listed
 
 if TYPE_CHECKING:
     from specimen.datasets import Dataset
@@ -94,11 +95,6 @@ def _detector(value: Any) -> Any:
     return value
 
 
-def listed(value: Any) -> Any:
-    """One may stand for a list of one."""
-    return value if isinstance(value, list | tuple | Mapping) else [value]
-
-
 _TEXT = WithJsonSchema({"type": "string"})
 _DataField = Annotated[_Data, BeforeValidator(_data), _TEXT]
 Data = Annotated[_DataField, Images()]
@@ -109,7 +105,7 @@ ScoresFile = Annotated[Path, _TEXT, Input(job=("scorings", "scores.csv"))]
 Work = Annotated[SkipJsonSchema[Path | None], Local(work=True)]
 Name = Annotated[str, Field(pattern=f"^{NAME.pattern}$", description="The name to use it by")]
 NamedDetector = Annotated[_Detector, BeforeValidator(_detector), _TEXT]
-Detectors = Annotated[list[NamedDetector], BeforeValidator(listed), Field(max_length=20)]
+Detectors = Annotated[list[NamedDetector], Listed, Field(max_length=20)]
 META_SUFFIX = ".meta.json"
 """Of the file that lies beside a scores file, and travels with it."""
 DATA = "A batch, a public data set, or a folder of labelled images"

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from pydantic import AliasChoices, BaseModel, ConfigDict, TypeAdapter
 
 from specimen.core.library import Library
-from specimen.core.options import parts_of
+from specimen.core.options import Strict, parts_of
 from specimen.core.progress import Progress
 from specimen.core.settings import Lane
 from specimen.operations.fields import Flag, Role
@@ -27,8 +27,8 @@ class Context:
     """In a job, what the service calls the data that it reads."""
 
 
-class Operation(BaseModel, Generic[R]):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+class Operation(Strict, Generic[R]):
+    model_config = ConfigDict(defer_build=True)
 
     arguments: ClassVar[tuple[str, ...]] = ()
     """The fields that a command takes by their place."""

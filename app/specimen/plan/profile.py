@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, ValidationError
 
-from specimen.core.distributions import Choice, Strict
+from specimen.core.distributions import Choice
 from specimen.core.errors import InputError
 from specimen.core.files import decode_text, parse_json
 from specimen.core.library import Asset, Library
-from specimen.core.options import faults_of
+from specimen.core.options import Strict, faults_of
 from specimen.core.stored import check_format
 
 PROFILE_FILE = "profile.json"

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from specimen.capture.views import VIEWS, ViewName
-from specimen.core.distributions import Choice, Scalar, Strict, Weight
+from specimen.core.distributions import Choice, Scalar, Weight
 from specimen.core.errors import InputError
-from specimen.core.options import read_settings
+from specimen.core.options import Listed, Strict, read_settings
 from specimen.people.dates import DateOrder
 from specimen.template.spec import Side
 
@@ -23,7 +23,6 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Level = Scalar | tuple[int, int]
 """A value, or a band of whole numbers."""
 
-_Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _Once = AfterValidator(lambda values: list(dict.fromkeys(values)))
 _Levels = Annotated[list[Level], Field(min_length=1, max_length=1000)]
 
@@ -31,7 +30,7 @@ _Levels = Annotated[list[Level], Field(min_length=1, max_length=1000)]
 class Request(Strict):
     """What to generate. Every key is optional."""
 
-    templates: Annotated[list[str] | dict[str, Weight], _Listed] = Field(
+    templates: Annotated[list[str] | dict[str, Weight], Listed] = Field(
         ["utopia-id"], min_length=1, max_length=100, description="Names, in equal shares; or name → weight"
     )
     count: int | None = Field(
@@ -41,8 +40,8 @@ class Request(Strict):
     reference_date: date = Field(
         date(2027, 1, 1), ge=date(2000, 1, 1), le=date(2100, 1, 1), description="The day that ages count from"
     )
-    views: Annotated[list[ViewName], _Listed, _Once] = Field(["template"], min_length=1)
-    sides: Annotated[list[Side], _Listed, _Once] = Field(["front"], min_length=1)
+    views: Annotated[list[ViewName], Listed, _Once] = Field(["template"], min_length=1)
+    sides: Annotated[list[Side], Listed, _Once] = Field(["front"], min_length=1)
     rows: list[dict[str, Scalar | None]] | None = Field(
         None, min_length=1, max_length=MAX_ROWS, description="People, as in a metadata file"
     )

@@ -24,9 +24,8 @@ from specimen.datasets import Dataset, Item
 from specimen.datasets.people import person_names
 from specimen.detectors import TrainingSettings, score_items, train, write_scores
 from specimen.detectors.features import embed, network_name
-from specimen.detectors.record import checked
 from specimen.detectors.settings import GAN_ATTACKS
-from specimen.evaluation import evaluate
+from specimen.evaluation.evaluator import evaluate
 from specimen.evaluation.report.charts import det_chart
 from specimen.evaluation.statistics.distances import fid
 from specimen.generators.settings import Kind, LearningSettings
@@ -80,9 +79,7 @@ def augmentation(
             read_settings(LearningSettings, {"kind": name, **learning})
         elif name not in simulators:
             raise InputError(f"'{name[:80]}' is no generator; {hint(name, [*get_args(Kind), *simulators])}")
-    settings = checked(
-        TrainingSettings, "the settings", **{"arch": GAN_ATTACKS, "seed": seed, **(detector or {})}
-    )
+    settings = read_settings(TrainingSettings, {"arch": GAN_ATTACKS, "seed": seed, **(detector or {})})
     parts = _divided([*(item for item in items if item.label == "bona_fide"), *attacks], seed)
     tick = counter(progress, 2 + 2 * len(generators))
     with tempfile.TemporaryDirectory() as scratch:

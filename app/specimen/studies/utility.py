@@ -12,10 +12,10 @@ from specimen.attacks.registry import BUILT_IN
 from specimen.batch.interface import generate
 from specimen.core.errors import InputError
 from specimen.core.library import Library
+from specimen.core.options import read_settings
 from specimen.core.progress import Progress
 from specimen.datasets import Dataset, read_dataset
 from specimen.detectors import Detector, TrainingSettings, score_items, train, verdict_threshold
-from specimen.detectors.record import checked
 from specimen.evaluation.statistics.metrics import measure
 from specimen.plan.profile import open_profile
 from specimen.studies.table import Study, counter
@@ -74,7 +74,7 @@ def utility(
                         "pretrained": pretrained,
                         "equalise_compression": compression == "equalised",
                     }
-                    settings = checked(TrainingSettings, "the settings", seed=seed, **asked)
+                    settings = read_settings(TrainingSettings, asked | {"seed": seed})
                     detector = train(data, settings, "studied", Library(Path(scratch)))
                     names = {"compression": compression, "arch": arch, "documents": documents, "seed": seed}
                     rows.append(names | _tested(detector, target))

@@ -5,9 +5,10 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from specimen.core.distributions import Choice, Distribution, Strict
+from specimen.core.distributions import Choice, Distribution
 from specimen.core.geometry import Box
 from specimen.core.library import NAME
+from specimen.core.options import Strict
 from specimen.template.parameters import (
     BarcodeParameters,
     PortraitParameters,

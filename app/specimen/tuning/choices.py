@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import Field
 
-from specimen.core.distributions import Choice, Distribution, Scalar, Strict
+from specimen.core.distributions import Choice, Distribution, Scalar
 from specimen.core.errors import InputError, Problem
+from specimen.core.options import Strict
 from specimen.core.parameters import Parameter
 from specimen.core.scopes import Choices, Sampler, Scope, check_choice, targets
 from specimen.plan.profile import Label

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from specimen.capture.views import ViewName
-from specimen.core.distributions import Choice, Scalar, Strict
+from specimen.core.distributions import Choice, Scalar
+from specimen.core.options import Strict
 
 MAX_DETECTORS = 16
 TRIALS_FILE = "trials.jsonl"

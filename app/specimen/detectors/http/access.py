@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.library import Asset, Library
-from specimen.detectors.record import Strict
+from specimen.core.options import Strict
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[A-Za-z0-9_-]{1,100}")

@@ -11,10 +11,11 @@ from pydantic import BaseModel, ValidationError
 from specimen.core.errors import InputError, problems_of
 from specimen.core.files import read_limited
 from specimen.core.geometry import Array
+from specimen.core.options import Direction
 from specimen.core.stored import check_format
 from specimen.datasets.labels import NOTHING, class_named, truth_of
 from specimen.detectors.scores_file import meta_path
-from specimen.evaluation.options import MAX_DETECTORS, Direction
+from specimen.evaluation.options import MAX_DETECTORS
 from specimen.evaluation.scores import non_responses
 from specimen.evaluation.scores.columns import Column, Sheet, read_sheet
 from specimen.evaluation.scores.truth import HEADERS

@@ -8,8 +8,9 @@ from typing import TypeAlias
 
 from specimen.core.errors import InputError
 from specimen.core.files import PathLike
+from specimen.core.options import Direction
 from specimen.datasets import Dataset, as_dataset
-from specimen.evaluation.options import MAX_DETECTORS, Direction
+from specimen.evaluation.options import MAX_DETECTORS
 from specimen.evaluation.scores.answers import Answers, read_answers
 from specimen.evaluation.scores.columns import Sheet, read_sheet
 from specimen.evaluation.scores.join import join, named_apart
