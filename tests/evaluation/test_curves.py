@@ -35,6 +35,12 @@ def test_a_breaking_point_lies_between_two_levels(sheet, options, name, expected
     assert (sweep.parameter, series.always_over) == ("light", name == "print")
 
 
+def test_a_lucky_dip_in_a_flat_curve_is_no_clear_breaking_point(sheet):
+    scores = np.concatenate([np.arange(100) < errors for errors in (19, 9, 20)]) * 0.8 + 0.1
+    path = sheet(label=["real"] * 300, light=np.repeat([1, 2, 3], 100), score=scores)
+    assert "Breaking points" not in evaluate(path, threshold=0.5).decision.reasons
+
+
 def test_a_batchs_parameters_are_slices(sheet, tmp_path):
     request = {"matched": {"file.quality": [60, 75, 90]}, "attacks": {"copy-move": 0.5}}
     folder = specimen.generate(tmp_path / "batch", request, count=12, workers=1).folder

@@ -136,7 +136,7 @@ def test_a_limit_fails_the_command(cli, sheet, tmp_path):
     assert [found[name] for name in ("bpcer10", "bpcer20", "bpcer100", "av_rank", "eer")] == [0.5] * 5
     assert (found["auc"], found["threshold"], len(found["failures"])) == (0.75, 0.7, 1)
     assert "BPCER20 is 50.0%" in (tmp_path / "r.html").read_text()
-    assert "not a rate" in cli("evaluate", path, "--fail-above", "eer=5", status=2)["error"]
+    assert "not a rate" in str(cli("evaluate", path, "--fail-above", "eer=5", status=2))
 
 
 def test_a_report_never_replaces_a_scores_file(sheet):

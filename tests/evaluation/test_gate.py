@@ -77,6 +77,18 @@ def test_a_fall_in_one_slice_is_not_hidden_by_a_gain_in_another(gated, old):
     assert names(gated([(slice(0, 24, 2), 0.1), (slice(1, 25, 2), 0.9)])) == ["view=mobile"]
 
 
+def test_the_command_exits_with_1_on_a_regression(cli, gated, tmp_path):
+    gated([(slice(120, 127), 0.1)])
+    new, old, options = tmp_path / "new.csv", tmp_path / "old.csv", ("--threshold", "0.5", "--slice", "view")
+    files = ("--junit", tmp_path / "r.xml", "--markdown", tmp_path / "r.md")
+    found = cli("evaluate", new, "--baseline", old, *options, *files, status=1)
+    assert [change["name"] for change in found["regressions"]] == ["screen"]
+    assert "REGRESSION" in (tmp_path / "r.md").read_text()
+    limits = ("--fail-above", "apcer:screen=5%", "--fail-above", "bpcer:view=scan=1%")
+    found = cli("evaluate", old, "--baseline", new, *options, *limits, "--regression-margin", "1%")
+    assert (found["decision"]["outcome"], len(found["limits"])) == ("pass", 2)
+
+
 def test_one_persons_images_count_once(gated):
     assert not gated([(slice(0, 10), 0.9)], COLUMNS | {"subject": np.arange(150) // 5}).regressions
 

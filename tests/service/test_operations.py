@@ -106,7 +106,12 @@ def requests(tmp_path_factory):
         "generate": {"count": 2, "views": ["scan"], "attacks": {"print": 0.5}, "out": "batch", "seed": 2},
         "detector add": {"name": "same", "file": loose / "m.onnx", "higher_means": "attack"},
         "score": {"data": batch, "detector": "same", "split": "test", "out": "scores.csv"},
-        "evaluate": {"scores": [loose / "s.csv"], "threshold": 0.3, "report": "report.html"},
+        "evaluate": {
+            "scores": [loose / "s.csv"],
+            "baseline": [loose / "s.csv"],
+            "threshold": 0.3,
+            "report": "report.html",
+        },
         "audit": {"data": small},
         "compare": {"first": small, "second": batch, "network": "resnet18", "max_images": 4},
         "detector train": {"data": small, "name": "same-trained", **tiny},

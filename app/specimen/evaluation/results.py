@@ -133,7 +133,7 @@ class Point(Rate):
 class Crossing(BaseModel):
     value: float = Field(description="On the straight line between the two nearest points")
     side: Literal["above", "below"] = Field(description="Where the rate is over the limit")
-    clear: bool = Field(description="A point on that side has its whole interval over the limit")
+    clear: bool = Field(description="A rate on that side is clearly over both the limit and the lowest rate")
 
 
 class Series(BaseModel):

@@ -60,8 +60,11 @@ def sweep_chart(sweep: Sweep, colours: Mapping[str, str]) -> str:
             for crossing in series.crossings:
                 ring = {"markersize": 9, "markerfacecolor": "white", "markeredgewidth": 1.8, "zorder": 4}
                 axes.plot(crossing.value, 100 * series.limit, "o", color=colour, clip_on=False, **ring)
-        for limit in {series.limit for series in sweep.series}:
-            axes.axhline(100 * limit, color="#1b2430", linewidth=1, linestyle="--")
+        for limit in sorted({series.limit for series in sweep.series}):
+            own = [colours[series.name] for series in sweep.series if series.limit == limit]
+            axes.axhline(
+                100 * limit, color=own[0] if len(own) == 1 else "#1b2430", linewidth=1, linestyle="--"
+            )
         axes.set_ylim(0, min(100, axes.get_ylim()[1]))
         axes.set_ylabel("Wrong verdicts (%)")
     return drawn.uri

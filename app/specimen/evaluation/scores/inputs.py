@@ -34,7 +34,7 @@ class Inputs:
 def read_inputs(
     scores: Scores, baseline: Scores | None, key: PathLike | Dataset | None, directions: Sequence[Direction]
 ) -> Inputs:
-    new, old = _named(scores), _named(baseline) if baseline else []
+    new, old = _named(scores), [] if baseline is None else _named(baseline)
     dataset, known = _read_key(key)
     if len(directions) == 1 or len(directions) == len(new) == len(old):
         directions = [*directions] * (len(new) + len(old))

@@ -77,7 +77,7 @@ def _crossings(points: Sequence[Point], limit: float) -> Iterator[Crossing]:
         for within, over in pairwise(walk):
             if over.rate > limit:
                 share = (limit - within.rate) / (over.rate - within.rate)
-                clear = any(point.interval[0] > limit for point in walk)
+                clear = any(point.interval[0] > max(limit, walk[0].interval[1]) for point in walk)
                 yield Crossing(
                     value=within.value + share * (over.value - within.value), side=side, clear=clear
                 )
