@@ -11,6 +11,7 @@ from specimen.core.images import read_rgb
 from specimen.datasets import read_dataset
 from specimen.detectors import Probe, TrainingSettings, score_items, train
 from specimen.scenes.card import find_card
+from specimen.scenes.faces import upright
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +53,11 @@ def test_the_card_is_found_the_right_way_up(batch, view, turns):
         assert np.abs(found - quad).max() < 0.03 * np.linalg.norm(quad[0] - quad[2])
 
 
-def test_an_inverted_card_is_turned_by_its_portrait(batch):
-    photos = [*of_view(batch, "scan"), *of_view(batch, "mobile")]
-    errors = [
-        np.abs(find_card(pixels[::-1, ::-1].copy()) - (frame(pixels).size - quad)).max() / np.ptp(quad[:, 0])
-        for pixels, quad in photos
-    ]
-    assert sum(error < 0.05 for error in errors) >= 2
+def test_most_inverted_cards_are_turned_by_their_portrait_and_no_upright_one(tmp_path):
+    specimen.generate(tmp_path / "flat", count=8, seed=1, workers=1)
+    cards = of_view(read_dataset(tmp_path / "flat"), "template")
+    assert all(np.array_equal(upright(pixels, quad), quad) for pixels, quad in cards)
+    assert sum(np.array_equal(upright(pixels, np.roll(quad, 2, axis=0)), quad) for pixels, quad in cards) >= 5
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (400, 400), (100, 5000), (1300, 97)])

@@ -138,7 +138,7 @@ def test_a_file_that_is_not_onnx(redness, cards, library):
 def test_the_command_line_adds_and_lists_a_model(redness, library, cli):
     model = redness(("N", 3, "H", "W"))
     adding = ("detector", "add", "mine", "--onnx", model, "--higher-means", "attack")
-    assert "only with --url" in cli(*adding, "--rate", 2, status=2)["error"]
+    assert "rate: not for a model" in str(cli(*adding, "--rate", 2, status=2))
     cli(*adding, "--size", "48x32", "--mean", "0.5", "--std", "0.1, 0.2, 0.3", "--output", "logits")
     steps = cli("detector", "list")["detectors"][0]["preprocessing"]
     assert (steps["size"], steps["mean"], steps["std"]) == ([48, 32], [0.5] * 3, [0.1, 0.2, 0.3])

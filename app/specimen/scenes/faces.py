@@ -22,8 +22,14 @@ def face_in(pixels: Array, quad: Array, least_votes: int = 4) -> Array | None:
 def upright(pixels: Array, quad: Array) -> Array:
     """The quad, from its opposite corner if the portrait is clearly more like a face that way up."""
     # An inverted face gets a few votes too, so the way up that gets more wins.
-    turned, votes = np.roll(quad, 2, axis=0), _portrait(pixels, quad, (26, 60), 1.5)[1]
-    return turned if votes < 8 and _portrait(pixels, turned, (26, 60), 1.5)[1] > 2 * votes + 1 else quad
+    turned, (across, down) = np.roll(quad, 2, axis=0), np.abs(quad[1] - quad[0])
+    for stride in (1.5, 1):  # a dim face needs the finer search
+        if (votes := _portrait(pixels, quad, (26, 60), stride)[1]) >= 8:
+            break
+        needed = 2 * votes + 2 if across > down else votes  # on its side, either way is as likely
+        if _portrait(pixels, turned, (26, 60), stride)[1] > needed:
+            return turned
+    return quad
 
 
 def _portrait(pixels: Array, quad: Array, sides: tuple[int, int], stride: float) -> tuple[Array, int]:
