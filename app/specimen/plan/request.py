@@ -57,7 +57,7 @@ class Request(Strict):
     )
     parameters: dict[str, Choice] = Field({}, description="Parameter → value or distribution")
     attacks: dict[str, Share] = Field({}, description="Kind, or chain `a+b` → share of the documents")
-    paired: bool = Field(False, description="Add each attacked document's untouched twin")
+    paired: bool = Field(False, description="Add a bona fide counterpart for each attack")
     splits: dict[Split, Weight] = Field({"test": 1}, min_length=1, description="Split → weight")
     masks: bool = Field(False, description="Write a field mask and a tamper mask for each image")
     profile: str | None = Field(None, description="Tuned parameters; its template is then the default")
