@@ -30,11 +30,21 @@ class AttackParameters:
 @dataclass(frozen=True)
 class TamperParameters:
     field: str = custom(ANY, ("surname", "birth_date"), str.lower, "The text field to change, or `any`")
+    prefer: str = custom(
+        ANY, ("surname", "birth_date"), str.lower, "With `any`, the field to change where the side allows it"
+    )
     font: str = custom(ANY, ("Noto Serif", "Roboto Mono"), font_name, "The forger's font, or `any` other")
     weight: int = integer(0, 0, 900, "", "Its weight; 0 is the field's own")
     slant: str = option(SAME, (SAME, "upright", "italic"), "Its slant")
     size: float = number(1, 0.6, 1.4, "×", "Its size before any error, against the field's")
+    width: float = number(1, 0.6, 1.4, "×", "Stretches its letters")
+    stroke: float = number(0, -0.5, 2, "px", "Added to each side of its stems")
+    softness: float = number(0, -2.5, 2.5, "px", "Added to the field's blur")
     ink: str = custom(SAME, ("#000000", "#606060"), _ink, "Its colour before any error, or `same`")
+    tone: float = number(0, -80, 80, "levels", "Lightens the ink, or a cut-out, before any error")
+    offset_x: float = number(0, -16, 16, "px", "Moves what the forger puts in right, before any error")
+    offset_y: float = number(0, -16, 16, "px", "Moves it down, before any error")
+    cut_shift: float = number(0, 0, 12, "px", "How far a cut runs into the top and left of its text")
     size_error: float = number(0.22, 0, 0.5, "", "Greatest error of font size, at full strength")
     position_error: float = number(6, 0, 12, "px", "Greatest error of position, at full strength")
     tone_error: float = number(30, 0, 80, "levels", "Greatest error of ink or paper tone, at full strength")
@@ -106,7 +116,7 @@ class Forgery:
         """The typography of someone who matches a field by eye."""
         asked = self.settings
         shift, scale = self.error(asked.tone_error), asked.size * (1 + self.error(asked.size_error))
-        levels = rgb(style.ink if asked.ink == SAME else asked.ink)
+        levels = [max(0, level + asked.tone) for level in rgb(style.ink if asked.ink == SAME else asked.ink)]
         if asked.font.lower() != ANY:  # a font that is named is set as it comes
             font, style = asked.font, replace(style, width=1, spacing=0, stroke=0)
         return replace(
@@ -116,11 +126,19 @@ class Forgery:
             weight=asked.weight or style.weight,
             slant=style.slant if asked.slant == SAME else asked.slant,
             size=round(style.size * scale, 2),
+            width=round(style.width * asked.width, 3),
+            stroke=round(style.stroke + asked.stroke, 3),
+            softness=round(max(0, style.softness + asked.softness), 3),
             ink="#{:02x}{:02x}{:02x}".format(*(min(255, abs(round(level + shift))) for level in levels)),
         )
 
+    def displacement(self) -> tuple[float, float]:
+        asked = self.settings
+        dx, dy = self.error(asked.position_error), 0.6 * self.error(asked.position_error)
+        return asked.offset_x + dx, asked.offset_y + dy
+
     def misplaced(self, style: Any) -> Any:
-        dx, dy = self.error(self.settings.position_error), 0.6 * self.error(self.settings.position_error)
+        dx, dy = self.displacement()
         return replace(style, offset_x=round(style.offset_x + dx, 2), offset_y=round(style.offset_y + dy, 2))
 
     def other_font(self, font: str) -> str:
@@ -141,7 +159,7 @@ class Forgery:
     def paste(self, patch: Array, box: Box) -> None:
         """Sticks a cut-out on, a little off in tone; subtle work feathers its edge."""
         seen = box.intersection(frame(self.document.pixels))
-        tone = self.error(self.settings.tone_error) * 0.6
+        tone = self.settings.tone + self.error(self.settings.tone_error) * 0.6
         patch = cv2.convertScaleAbs(patch, alpha=1 + tone / 220)
         edge = np.zeros(patch.shape[:2], np.uint8)
         edge[1:-1, 1:-1] = 255

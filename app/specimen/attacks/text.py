@@ -1,18 +1,26 @@
 """Tampering with one text field."""
 
+import string
 from dataclasses import replace
 
+import numpy as np
+
 from specimen.attacks.forgery import ANY, Forgery
-from specimen.core.geometry import frame
+from specimen.core.geometry import Box, frame
 from specimen.render.document import INK_MARGIN
 from specimen.render.layer import Layer, paint
 from specimen.render.text import baseline_of
 from specimen.template.spec import LineField
 
+_ALPHABETS = (string.digits, string.ascii_uppercase, string.ascii_lowercase)
+
 
 def inpaint_rewrite(forgery: Forgery) -> None:
     assert forgery.donor
-    values, fields = forgery.donor.content.values, forgery.document.fields
+    values, fields = dict(forgery.donor.content.values), forgery.document.fields
+    # A field that is the same on every card, such as a nationality, is forged too.
+    if (liked := forgery.settings.prefer) in _lines(forgery) and values[liked] == fields[liked].value:
+        values[liked] = _miswritten(values[liked], forgery.rng)
     name = _pick(forgery, [n for n in _lines(forgery) if values[n] not in ("", fields[n].value)])
     style = forgery.imitate(fields[name].style, forgery.other_font(fields[name].style.font))
     layer = forgery.renderer.draw(_lines(forgery)[name], values[name], style, 0)
@@ -39,6 +47,7 @@ def crop_replace(forgery: Forgery) -> None:
     # Only this field of the donor's card is ever seen, so only it is printed.
     wanted = layer.box.union(fields[name].layer.box.moved(-dx, -dy)) if source == name else layer.box
     cut = wanted.padded(INK_MARGIN + 1).intersection(frame(blank.pixels))
+    cut = _shifted(cut, layer, forgery)
     card = blank.pixels.copy()
     paint(card, layer, blank.overlay)
     erased = forgery.erase(name) if source != name else cut.moved(dx, dy)
@@ -64,7 +73,7 @@ def copy_move(forgery: Forgery) -> None:
     alike = [s for s in sources if _sort(fields[s].value) == _sort(fields[name].value)] or sources
     source = alike[forgery.rng.integers(len(alike))]
     copied = fields[source]
-    cut = copied.box.intersection(frame(forgery.document.pixels))
+    cut = _shifted(copied.box.intersection(frame(forgery.document.pixels)), copied.layer, forgery)
     patch = forgery.document.pixels[cut.slices].copy()
     dx, dy = _move(forgery, copied.layer, lines[source], lines[name])
     erased = forgery.erase(name)
@@ -85,6 +94,8 @@ def _pick(forgery: Forgery, names: list[str]) -> str:
     # In a chain, a second attack on the same field would wipe out the first.
     changed = {change.field for change in forgery.changes}
     names = [name for name in names if name not in changed] or names
+    if forgery.settings.prefer in names:
+        names = [forgery.settings.prefer]
     if not names:
         what = f"the field {wanted}" if wanted in forgery.document.fields else "any text field"
         raise ValueError(
@@ -102,8 +113,24 @@ def _move(forgery: Forgery, layer: Layer, source: LineField, target: LineField) 
     share = {"left": 0, "centre": 0.5, "right": 1}[target.align]
     dx = 0 if source is target else target.box.x + share * (target.box.width - layer.box.width) - layer.box.x
     dy = baseline_of(target) - baseline_of(source)
-    error = forgery.settings.position_error
-    return round(dx + forgery.error(error)), round(dy + 0.6 * forgery.error(error))
+    error_x, error_y = forgery.displacement()
+    return round(dx + error_x), round(dy + error_y)
+
+
+def _shifted(cut: Box, text: Layer, forgery: Forgery) -> Box:
+    """A shifted cut misses the top and left of its text, though never by more than a third."""
+    if not (lost := min(round(forgery.settings.cut_shift), min(text.box.size) // 3)):
+        return cut
+    return cut.intersection(Box(text.box.x + lost, text.box.y + lost, *cut.size))
+
+
+def _miswritten(value: str, rng: np.random.Generator) -> str:
+    """With one digit or Latin letter changed, if it has any."""
+    places = [(at, kin) for at, char in enumerate(value) for kin in _ALPHABETS if char in kin]
+    if not places:
+        return value
+    at, kin = places[rng.integers(len(places))]
+    return value[:at] + kin.replace(value[at], "")[rng.integers(len(kin) - 1)] + value[at + 1 :]
 
 
 def _moved(layer: Layer, dx: int, dy: int) -> Layer:

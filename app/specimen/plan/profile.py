@@ -13,19 +13,26 @@ from specimen.core.options import Strict, faults_of
 from specimen.core.stored import check_format
 
 PROFILE_FILE = "profile.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Label = Literal["bona_fide", "attack"]
 _FileKey = Annotated[str, StringConstraints(pattern=r"^(file|resave)\.")]
+_AttackKey = Annotated[str, StringConstraints(pattern=r"^(attack|tamper|print|screen|texture)\.")]
 
 
 class Profile(Strict):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     template: str | None = Field(
         None, description="What it was tuned on; fields' parameters are for that alone"
     )
     parameters: dict[str, Choice] = Field({}, description="Named as in a request; the same for every class")
     artifacts: dict[Label, dict[_FileKey, Choice]] = Field(
         {}, description="How each class was compressed; used only with match_artifacts"
+    )
+    forgers: dict[str, dict[_AttackKey, Choice]] = Field(
+        {}, description="Attack kind → the parameters of that kind alone; they outrank `parameters`"
+    )
+    attacks: dict[str, Annotated[float, Field(gt=0, le=1e12)]] = Field(
+        {}, description="Kind, or chain `a+b` → its share of the samples' attacks"
     )
     guides: list[str] = Field([], description="The detectors that guided the search, each at its version")
     tuning: dict[str, Any] = Field({}, description="How it was made; nothing of the samples' content")

@@ -1,16 +1,18 @@
 """Lays a profile under a request's own parameters."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
-from specimen.core.errors import Problem
+from specimen.core.errors import InputError, Problem
 from specimen.core.scopes import Choices, Scope, check_choice
 from specimen.plan.assets import Assets
 from specimen.plan.columns import Columns
-from specimen.plan.profile import Label
+from specimen.plan.profile import Label, Profile
 from specimen.plan.request import Request
 from specimen.plan.stages import STAGES
 from specimen.template.template import Template
 
+MIX = "profile"
+"""As an attack's name, it stands for the kinds in the profile's samples, each at its share."""
 _STAGE_GROUPS = {scope.group for scope in STAGES.values()}
 
 
@@ -19,7 +21,7 @@ def tuned_choices(
     assets: Assets,
     scope: Scope,
     template: Template | None,
-    label: Label,
+    chain: Sequence[str],
     asked: Collection[str],
 ) -> Choices:
     """What the profile sets in a scope: of a template's field, or of a stage. The user has set `asked`."""
@@ -28,11 +30,31 @@ def tuned_choices(
     profile = assets.profile.profile
     if template and template.name != _name(profile.template):
         return {}
+    label: Label = "attack" if chain else "bona_fide"
     choices = profile.parameters | (profile.artifacts.get(label, {}) if request.match_artifacts else {})
+    for kind in reversed(chain):  # a chain has one forger: that of its first kind
+        choices |= profile.forgers.get(kind, {})
     if scope.group == "file" and any(key in asked for key in scope.keys("quality")):
         hiding = (*scope.keys("tables"), *scope.keys("format"))  # either would leave the quality unused
         return {key: choice for key, choice in choices.items() if key not in hiding}
     return choices
+
+
+def with_mix(request: Request, profile: Profile | None) -> Request:
+    """The request, with the profile's own attack kinds in place of the name `profile`."""
+    attacks = {name: share for name, share in request.attacks.items() if name.strip().lower() != MIX}
+    if len(attacks) == len(request.attacks):
+        return request
+    if profile is None or not profile.attacks:
+        fault = "this profile remembers no attacks" if profile else "no profile is named"
+        raise InputError(
+            f"the attack `{MIX}` stands for a profile's mix of attack kinds, but {fault}; "
+            "name the kinds, or a profile that was tuned on forged samples"
+        )
+    share = (sum(request.attacks.values()) - sum(attacks.values())) / sum(profile.attacks.values())
+    for chain, weight in profile.attacks.items():
+        attacks[chain] = attacks.get(chain, 0) + share * weight
+    return request.model_copy(update={"attacks": attacks})
 
 
 def profile_problems(request: Request, assets: Assets, columns: Columns) -> Iterator[Problem]:
@@ -47,7 +69,7 @@ def profile_problems(request: Request, assets: Assets, columns: Columns) -> Iter
             f"was tuned on {_name(profile.template)}, which the batch does not use", column="profile"
         )
         return
-    for choices in (profile.parameters, *profile.artifacts.values()):
+    for choices in (profile.parameters, *profile.artifacts.values(), *profile.forgers.values()):
         for key, choice in choices.items():
             try:
                 check_choice(key, choice, columns.parameters)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate, product
 from typing import Any, get_args
 
-from specimen.attacks.forgery import ANY, Donor
+from specimen.attacks.forgery import ANY, Donor, TamperParameters
 from specimen.attacks.registry import NONE, Tampering
 from specimen.core.errors import InputError, Problem
 from specimen.core.randomness import derive
@@ -18,7 +18,6 @@ from specimen.plan.assets import Assets
 from specimen.plan.columns import Columns
 from specimen.plan.design import Design, draw
 from specimen.plan.holders import Holder, Holders, Role
-from specimen.plan.profile import Label
 from specimen.plan.profile_defaults import tuned_choices
 from specimen.plan.record import Record
 from specimen.plan.request import Request
@@ -50,7 +49,7 @@ class Plan:
         self.request, self.assets, self.layout, self.design = request, assets, layout, design
         self.entries = entries
         self._columns = columns
-        self._samplers: dict[tuple[Template | None, str, Label], Sampler] = {}
+        self._samplers: dict[tuple[Template | None, str, tuple[str, ...]], Sampler] = {}
         shares: dict[str, float] = {
             split: request.splits.get(split) or len(units) / self.units
             for split, units in layout.indices.items()
@@ -175,9 +174,8 @@ class Plan:
         chain = () if given["attack"] == NONE else tuple(given["attack"].split("+"))
         attacks = {kind: self.assets.attacks[kind] for kind in chain}
         own = self._parameters(given)
-        label: Label = "attack" if chain else "bona_fide"
         settings = {
-            s.name: self._sample(unit, None, s, own, label)
+            s.name: self._sample(unit, None, s, own, chain)
             for s in stages_for(self.request.views, attacks.values())
         }
         if self.attacked and "attack" not in settings:  # so that a slice by strength has both classes
@@ -188,7 +186,7 @@ class Plan:
         donors: dict[str, Donor] = {}
         for kind in {attack.donor for attack in attacks.values() if isinstance(attack, Tampering)}:
             if kind == "stranger":
-                donors[kind] = self._stranger(unit, role, holder, settings["tamper"].field)
+                donors[kind] = self._stranger(unit, role, holder, settings["tamper"])
             elif kind == "lookalike":
                 other = self._holders.lookalike(holder, role, unit.split, derive(seed, kind))
                 donors[kind] = Donor(f"{other.content.seed:016x}"[:12], other.content)
@@ -210,7 +208,7 @@ class Plan:
             unit,
         )
 
-    def _stranger(self, unit: Unit, role: Role, holder: Holder, field: str) -> Donor:
+    def _stranger(self, unit: Unit, role: Role, holder: Holder, tamper: TamperParameters) -> Donor:
         """Another person of the split, on the same template; an invented one where it has none."""
         for attempt in range(_DONORS):
             given: Mapping[str, Any] = {}
@@ -227,8 +225,10 @@ class Plan:
                 ).content
             except InputError:
                 continue
+            # A field that is only preferred may be the same for everyone, so the search for it ends early.
+            field = tamper.prefer if tamper.field == ANY and attempt < _DONORS_FROM_BATCH else tamper.field
             if seed != holder.content.seed and (
-                field == ANY or content.values.get(field) != holder.content.values.get(field)
+                field not in content.values or content.values[field] != holder.content.values[field]
             ):
                 return Donor(subject, content)
         raise InputError(
@@ -250,17 +250,19 @@ class Plan:
         return {key: value for key, value in given.items() if key in self._columns.parameters}
 
     def _sample(
-        self, unit: Unit, template: Template | None, scope: Scope, own: Choices, label: Label = "bona_fide"
+        self, unit: Unit, template: Template | None, scope: Scope, own: Choices, chain: tuple[str, ...] = ()
     ) -> Any:
         if own and any(key.partition(".")[0] == scope.group for key in own):
-            return self._sampler(template, scope, own, label).draw(unit.quantile)
-        if (key := (template, scope.name, label)) not in self._samplers:
-            self._samplers[key] = self._sampler(template, scope, {}, label)
+            return self._sampler(template, scope, own, chain).draw(unit.quantile)
+        if (key := (template, scope.name, chain)) not in self._samplers:
+            self._samplers[key] = self._sampler(template, scope, {}, chain)
         return self._samplers[key].draw(unit.quantile)
 
-    def _sampler(self, template: Template | None, scope: Scope, own: Choices, label: Label) -> Sampler:
+    def _sampler(
+        self, template: Template | None, scope: Scope, own: Choices, chain: tuple[str, ...]
+    ) -> Sampler:
         asked = self.design.parameters
-        tuned = tuned_choices(self.request, self.assets, scope, template, label, {*asked, *own})
+        tuned = tuned_choices(self.request, self.assets, scope, template, chain, {*asked, *own})
         return Sampler(scope, (tuned, asked, own))
 
     def levels(self, key: str) -> set[Any]:

@@ -15,7 +15,7 @@ from specimen.plan.columns import Columns
 from specimen.plan.design import Design
 from specimen.plan.idle import idle_settings
 from specimen.plan.profile import open_profile
-from specimen.plan.profile_defaults import profile_problems
+from specimen.plan.profile_defaults import profile_problems, with_mix
 from specimen.plan.records import Plan
 from specimen.plan.request import DEFAULT_COUNT, MAX_COUNT, Request
 from specimen.plan.rows import MetadataRow, Rows, read_rows
@@ -39,6 +39,7 @@ def make_plan(
     stored = open_profile(request.profile, library) if request.profile else None
     if stored and stored.profile.template and "templates" not in request.model_fields_set:
         request = request.model_copy(update={"templates": [_at_hand(stored.profile.template, library)]})
+    request = with_mix(request, stored.profile if stored else None)
     assets = open_assets(request, library, _templates_named(request, table), stored)
     columns = Columns(assets, request.reference_date)
     problems = list(profile_problems(request, assets, columns))

@@ -73,6 +73,7 @@ def consistency(
         for size in sizes:
             tuned = _shown(samples, divide(samples.items, size, 0, seed)[0], twins)
             for method, fit in tuning.fits(tuned, weights if size == middle else None):
+                fit = fit.model_copy(update={"quantiles": {}})  # they go by the numbers of the tuned samples
                 found = agreement(checking.pairs(held, fit, True, judges), judges, True)
                 rows.append(_row(method, len(tuned) * (method != "untuned"), seed, found))
                 if method == "SSIM only" and size == middle and cyclegan_steps:
@@ -123,9 +124,9 @@ class _Tuning:
 
     def _searched(self, samples: Sequence[Sample], fit: Fit, weight: float, method: Search) -> Fit:
         twins, guides = self.judge.twins, [self.guide] if weight else []
-        free = spaces(twins.template, twins.renderer.fonts, samples, fit.parameters, {}, {}, bool(guides))
+        free = spaces(twins.template, twins.renderer.fonts, samples, fit, {}, {}, guides)
         searcher = Searcher(
-            samples, fit, Objective(guides, 1, [weight] * len(guides)), self.judge, lambda _: None
+            samples, fit, Objective(guides, 1, [weight] * len(guides), "verdicts"), self.judge, lambda _: None
         )
         return searcher.search(free, method, self.trials, self.seed)
 
@@ -158,7 +159,7 @@ def _adapted(twins: Twins, samples: Sequence[Sample], fit: Fit, steps: int, seed
         raise InputError("the CycleGAN baseline is for flat cards; give --cyclegan-steps 0")
     items = []
     for sample in samples:
-        twin = twins.shot(sample, twins.record(sample, fit.of(sample.label, True)))
+        twin = twins.shot(sample, twins.record(sample, fit.of(sample, True)))
         (path := folder / twin.name).write_bytes(twin.file)
         items += [
             Item(path, path.name, "bona_fide", "none"),

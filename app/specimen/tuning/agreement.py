@@ -11,6 +11,7 @@ from specimen.detectors import Detector, verdict_threshold
 from specimen.evaluation.results import Interval
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.tuning.judge import Pair
+from specimen.tuning.matching import mismatch
 
 _RESAMPLINGS = 2000
 
@@ -33,6 +34,9 @@ class Agreement(BaseModel):
     score_gap: dict[str, float | None] = Field(
         description="Mean distance of a twin's score from its sample's"
     )
+    mismatch: dict[str, float | None] = Field(
+        {}, description="From 0 to 1: how unlike the samples' scores the twins' are, class by class"
+    )
     accuracy: dict[str, float | None] = Field(description="On the samples")
     twin_accuracy: dict[str, float | None]
     unanswered: dict[str, int] = Field(description="Pairs that lack a score")
@@ -45,8 +49,9 @@ class Verdicts:
     def __init__(self, pairs: Sequence[Pair], detector: Detector) -> None:
         self.pairs = [pair for pair in pairs if pair.scores[detector.name] is not None]
         self.own = np.array([pair.scores[detector.name] for pair in self.pairs], float)
-        twins = np.array([pair.twin_scores[detector.name] for pair in self.pairs], float)
-        attack, self.answered = np.array([pair.label == "attack" for pair in self.pairs]), np.isfinite(twins)
+        self.twins = twins = np.array([pair.twin_scores[detector.name] for pair in self.pairs], float)
+        self.classes = np.array([pair.attack for pair in self.pairs], str)
+        attack, self.answered = self.classes != "", np.isfinite(twins)
         self.threshold = verdict_threshold(detector, self.own)
         self.agree = ((self.own >= self.threshold) == (twins >= self.threshold)) & self.answered
         self.right = (self.own >= self.threshold) == attack
@@ -75,11 +80,15 @@ def agreement(pairs: Sequence[Pair], detectors: Sequence[Detector], match_artifa
             intervals[f"consistency.{name}"] = round(float(wilson.low), 4), round(float(wilson.high), 4)
     return Agreement.model_validate({
         "samples": len(pairs),
-        "attacks": sum(pair.label == "attack" for pair in pairs),
+        "attacks": sum(bool(pair.attack) for pair in pairs),
         "match_artifacts": match_artifacts,
         **{name: _mean([value for _, value in values]) for name, values in measured.items()},
         "consistency": {name: _mean(v.agree) for name, v in verdicts.items()},
         "score_gap": {name: _mean([gap for _, gap in values]) for name, values in gaps.items()},
+        "mismatch": {
+            name: round(mismatch(v.own, v.twins, v.classes), 6) if v.answered.any() else None
+            for name, v in verdicts.items()
+        },
         "accuracy": {name: _mean(v.right) for name, v in verdicts.items()},
         "twin_accuracy": {name: _mean(v.twin_right) for name, v in verdicts.items()},
         "unanswered": {name: len(pairs) - int(v.answered.sum()) for name, v in verdicts.items()},

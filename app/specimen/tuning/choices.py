@@ -14,8 +14,10 @@ from specimen.plan.profile import Label
 from specimen.plan.stages import STAGES
 from specimen.template.fonts import Fonts
 from specimen.template.template import Template
+from specimen.tuning.samples import Sample
 
 Parameters = dict[str, Scalar | Distribution]
+OF_KIND = "/"
 
 
 class Fit(Strict):
@@ -23,16 +25,31 @@ class Fit(Strict):
 
     parameters: dict[str, Choice] = Field({})
     artifacts: dict[Label, dict[str, Choice]] = Field({})
+    forgers: dict[str, dict[str, Choice]] = Field({})
+    quantiles: dict[int, dict[str, float]] = Field({})
+    """Where each forged sample lies in its forger's distributions, by its number. No profile holds them."""
     remarks: list[str] = Field([])
 
     def changed(self, changes: Choices) -> "Fit":
-        artifacts = {label: kept for label, own in self.artifacts.items() if (kept := without(own, changes))}
-        return self.model_copy(
-            update={"parameters": overridden(self.parameters, changes), "artifacts": artifacts}
-        )
+        """A key such as `crop-replace/tamper.tone` changes one kind's forger; others are for all."""
+        shared = {key: choice for key, choice in changes.items() if OF_KIND not in key}
+        artifacts = {label: kept for label, own in self.artifacts.items() if (kept := without(own, shared))}
+        forgers = {kind: kept for kind, own in self.forgers.items() if (kept := without(own, shared))}
+        for key in sorted(changes.keys() - shared.keys()):
+            kind, _, name = key.partition(OF_KIND)
+            forgers.setdefault(kind, {})[name] = changes[key]
+        parameters = overridden(self.parameters, shared)
+        return self.model_copy(update={"parameters": parameters, "artifacts": artifacts, "forgers": forgers})
 
-    def of(self, label: Label, match_artifacts: bool) -> Parameters:
-        return self.parameters | (self.artifacts.get(label, {}) if match_artifacts else {})
+    def of(self, sample: Sample, match_artifacts: bool) -> Parameters:
+        """For a sample's twin. It draws from its forger's distributions where the sample itself lies."""
+        found = self.parameters | (self.artifacts.get(sample.label, {}) if match_artifacts else {})
+        for kind in reversed(sample.attack):
+            found |= self.forgers.get(kind, {})
+        for key, quantile in self.quantiles.get(sample.number, {}).items():
+            if isinstance(choice := found.get(key), Distribution):
+                found[key] = choice.draw(quantile)
+        return found
 
 
 def scopes_of(template: Template) -> list[Scope]:

@@ -10,7 +10,6 @@ from specimen.core.alignment import rectify
 from specimen.core.geometry import Array, Box, frame
 from specimen.core.images import decode
 from specimen.detectors import Detector, Probe, verdict_threshold
-from specimen.plan.profile import Label
 from specimen.tuning.choices import Fit
 from specimen.tuning.ledger import Ledger, digest
 from specimen.tuning.samples import Sample
@@ -36,7 +35,8 @@ class Pair:
     """A sample and its twin. Scores are by detector; None where it gave none."""
 
     person: str = field(repr=False)
-    label: Label
+    attack: str
+    """Its kind, or chain; empty for bona fide."""
     looks: Looks
     scores: dict[str, float | None]
     twin_scores: dict[str, float | None]
@@ -67,7 +67,7 @@ class Judge:
 
         def drawn() -> Iterable[Probe]:
             for sample in samples:
-                record = self.twins.record(sample, fit.of(sample.label, match_artifacts))
+                record = self.twins.record(sample, fit.of(sample, match_artifacts))
                 keys.append(
                     (sample.number, digest(repr((record.holder.content.styles, record.settings)).encode()))
                 )
@@ -81,7 +81,7 @@ class Judge:
         return [
             Pair(
                 sample.person,
-                sample.label,
+                "+".join(sample.attack),
                 self._looks[key],
                 {name: scores[place] for name, scores in own.items()},
                 {d.name: self.ledger.score(d, self._looks[key].image) for d in detectors},
@@ -91,7 +91,7 @@ class Judge:
 
     def card(self, sample: Sample, fit: Fit, match_artifacts: bool) -> Array:
         """The twin, in the artwork's frame."""
-        record = self.twins.record(sample, fit.of(sample.label, match_artifacts))
+        record = self.twins.record(sample, fit.of(sample, match_artifacts))
         return self._rectified(self.twins.shot(sample, record))
 
     def _ask(self, probes: Iterable[Probe], detectors: Sequence[Detector]) -> None:

@@ -1,11 +1,11 @@
-"""What the search maximises: likeness, and agreement with each guide's verdicts on both classes alike.
+"""What the search maximises: likeness, and twins that each guide scores as it scores the samples.
 
-The labels play no part in it. Nothing here can reward a forgery for passing where its sample did not.
+Nothing here can reward a forgery for passing: forged twins earn only by scoring as the forged samples do.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,18 +13,25 @@ from specimen.core.errors import InputError
 from specimen.detectors import Detector, verdict_threshold
 from specimen.tuning.agreement import Verdicts
 from specimen.tuning.judge import Judge, Pair
+from specimen.tuning.matching import mismatch, shortfall
 from specimen.tuning.samples import Sample
+from specimen.tuning.settings import Match
 
 
 @dataclass(frozen=True)
 class Value:
+    """Each dictionary is by guide."""
+
     objective: float
-    """λ0 · SSIM + Σ λk · consistency, less the score gaps at under one verdict's weight. It may be NaN."""
+    """λ0 · SSIM + Σ λk · (1 − mismatch); or, to match verdicts, λ0 · SSIM + Σ λk · consistency. It may be NaN."""
     smooth: float
-    """With the gaps at full weight. It has slopes where verdicts are flat, so it steers the search."""
+    """It steers the search, so it has slopes where verdicts are flat."""
     ssim: float
-    consistency: dict[str, float]
-    score_gap: dict[str, float]
+    shortfall: float = 0
+    """How much harder to detect than the samples' the twins' forgeries are, summed over the guides."""
+    mismatch: dict[str, float] = field(default_factory=dict)
+    consistency: dict[str, float] = field(default_factory=dict)
+    score_gap: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -32,32 +39,36 @@ class Objective:
     guides: Sequence[Detector]
     ssim_weight: float
     guide_weights: Sequence[float]
+    match: Match = "scores"
 
     @classmethod
     def of(
-        cls, guides: Sequence[Detector], ssim_weight: float, weights: Sequence[float] | None
+        cls, guides: Sequence[Detector], ssim_weight: float, weights: Sequence[float] | None, match: Match
     ) -> "Objective":
         weights = [1 / len(guides) for _ in guides] if weights is None else weights
         if len(weights) != len(guides):
             raise InputError(f"{len(guides)} guides have {len(weights)} weights; give one for each, or none")
         if not ssim_weight and not any(weights):
             raise InputError("every weight of the objective is 0")
-        return cls(guides, ssim_weight, weights)
+        return cls(guides, ssim_weight, weights, match)
 
     def value(self, pairs: Sequence[Pair]) -> Value:
-        ssim = float(np.mean([pair.looks.shared_ssim for pair in pairs]))
-        total, apart, consistency, gaps = self.ssim_weight * ssim, 0.0, {}, {}
-        for guide, weight in zip(self.guides, self.guide_weights, strict=True):
-            verdicts = Verdicts(pairs, guide)
-            if not verdicts.answered.any():
-                return Value(math.nan, math.nan, ssim, {}, {})
-            consistency[guide.name] = float(verdicts.agree.mean())
-            gaps[guide.name] = float(np.nanmean(verdicts.gaps))
-            # A vendor's scores may have any scale.
-            scale = max(float(np.ptp([*verdicts.own, verdicts.threshold])), 1e-12)
-            total += weight * consistency[guide.name]
-            apart += weight * float(np.fmin(verdicts.gaps / scale, 1).mean())
-        return Value(total - apart / (len(pairs) + 1), total - apart, ssim, consistency, gaps)
+        # SSIM would rather have a forger's traces hidden, so it judges forgeries only where nothing else can.
+        alike = [pair for pair in pairs if not (pair.attack and self.guides)] or pairs
+        ssim = float(np.mean([pair.looks.shared_ssim for pair in alike]))
+        seen = {guide.name: Verdicts(pairs, guide) for guide in self.guides}
+        if not all(one.answered.any() for one in seen.values()):
+            return Value(math.nan, math.nan, ssim)
+        apart = {name: mismatch(one.own, one.twins, one.classes) for name, one in seen.items()}
+        consistency = {name: float(one.agree.mean()) for name, one in seen.items()}
+        off, agreed = (float(np.dot(self.guide_weights, [*each.values()])) for each in (apart, consistency))
+        if self.match == "scores":
+            objective = smooth = self.ssim_weight * ssim + sum(self.guide_weights) - off
+        else:  # the scores break ties, at under one verdict's weight
+            objective, smooth = (self.ssim_weight * ssim + agreed - off / by for by in (len(pairs) + 1, 1))
+        harder = sum(shortfall(one.own, one.twins, one.classes) for one in seen.values())
+        gaps = {name: float(np.nanmean(one.gaps)) for name, one in seen.items()}
+        return Value(objective, smooth, ssim, harder, apart, consistency, gaps)
 
 
 def need_both_classes(labels: Sequence[str | None], guides: Sequence[Detector]) -> None:

@@ -60,4 +60,5 @@ def checked_fit(profile: Profile, template: Template, fonts: Fonts) -> Fit:
         artifacts={
             label: checked(own, template, fonts, "the profile") for label, own in profile.artifacts.items()
         },
+        forgers={kind: checked(own, template, fonts, "the profile") for kind, own in profile.forgers.items()},
     )

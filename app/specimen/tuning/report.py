@@ -46,13 +46,17 @@ def report_page(
         progress=_progress(trials) if len(trials) > 1 else None,
         rows=[_row(sample, fit, judge, guides) for sample in samples[:_SHOWN]],
         parameters=_by_scope(written.get("parameters", {})),
+        forgers={kind: _by_scope(own) for kind, own in written.get("forgers", {}).items()},
+        mix=profile.attacks,
         artifacts={label: _by_scope(own) for label, own in written.get("artifacts", {}).items()},
     )
 
 
 def _progress(trials: Sequence[Trial]) -> str:
     scored = [
-        (t.number, t.objective, t.samples == trials[0].samples) for t in trials if t.objective is not None
+        (t.number, t.objective, t.samples == trials[0].samples)
+        for t in trials
+        if t.objective is not None and not t.refused
     ]
     whole, part = (
         [(number, value) for number, value, on_all in scored if on_all == wanted] for wanted in (True, False)

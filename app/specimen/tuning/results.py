@@ -9,6 +9,7 @@ class Tuning(BaseModel):
     profile: str = Field(description="Its name and version")
     template: str
     guides: list[str]
+    built_in_guides: list[str] = Field([], description="Those that guided, where no guide was named")
     samples: int = Field(description="Tuned on")
     held_out: int = Field(description="If 0, the figures are of the samples tuned on, and flatter")
     trials: int

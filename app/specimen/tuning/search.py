@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from operator import itemgetter
 
 from pydantic import BaseModel, Field
 
-from specimen.core.distributions import Scalar
+from specimen.core.distributions import Choice
 from specimen.core.geometry import Array
 from specimen.core.randomness import stream
-from specimen.tuning.choices import Fit
+from specimen.tuning.choices import Fit, Parameters
 from specimen.tuning.judge import Judge
 from specimen.tuning.objective import Objective
 from specimen.tuning.optimisers import OPTIMISERS
@@ -17,25 +18,34 @@ from specimen.tuning.samples import Sample
 from specimen.tuning.settings import Search
 from specimen.tuning.space import Space
 
+_PRICE_OF_DRIFT = 0.02
+"""Without a price, a parameter that the guides hardly see would wander from its direct fit by chance."""
+
 
 class Trial(BaseModel):
     number: int = Field(description="0 is the direct fits alone")
     samples: int
-    changes: dict[str, Scalar] = Field(description="From the direct fits")
+    changes: dict[str, Choice] = Field(description="From the direct fits")
     objective: float | None = Field(description="Null where a guide gave no score")
     ssim: float
+    refused: bool = Field(False, description="It made forgeries harder to detect than the samples' are")
+    mismatch: dict[str, float] = Field({})
     consistency: dict[str, float]
     score_gap: dict[str, float]
 
 
 def usual_trials(spaces: Sequence[Space]) -> int:
     axes = sum(len(space.start) for space in spaces)
-    return min(max(4 * axes, 8), 40) if axes else 0
+    return min(max(4 * axes, 8), 32) if axes else 0
 
 
 class Searcher:
     """Twins keep their class's compression here. Without it, a guide that goes by compression could be
-    met only by spoiling something else."""
+    met only by spoiling something else.
+
+    A trial is refused if its forgeries fall further short of the samples' in how easily the guides detect
+    them than those of the direct fits do. So no search can make forgeries harder than the samples'.
+    """
 
     def __init__(
         self,
@@ -53,14 +63,9 @@ class Searcher:
             tried,
         )
         self.trials: list[Trial] = []
-        self._worths: dict[tuple[str, int], float] = {}
-        self._try({}, len(samples))
-
-    @property
-    def best(self) -> Trial:
-        """Of those on all samples; the earliest among equals."""
-        whole = [trial for trial in self.trials if trial.samples == len(self._samples)]
-        return max(whole, key=lambda trial: -math.inf if trial.objective is None else trial.objective)
+        self._known: dict[tuple[str, tuple[int, ...]], tuple[Trial, float]] = {}
+        self._shortfall: float | None = None
+        self.best = self._try({}, samples)[0]
 
     def search(self, spaces: Sequence[Space], method: Search, trials: int, seed: int) -> Fit:
         axes = sum(len(space.start) for space in spaces)
@@ -72,22 +77,41 @@ class Searcher:
         return self._fit.changed(self.best.changes)
 
     def _search(self, space: Space, method: Search, trials: int, seed: int, stage: int) -> None:
-        kept, start = self.best.changes, space.start
+        """What all documents share is searched on the bona fide samples, which halves the cost."""
+        kept, start, samples = self.best.changes, space.start, self._samples
+        if not space.of_attacks:
+            samples = [sample for sample in samples if not sample.attack] or samples
+        tried = [(self._try(kept, samples)[0], 0.0)]
+        price = _PRICE_OF_DRIFT * sum(self._objective.guide_weights)
 
         def evaluate(point: Array, share: float) -> float:
             changes = {} if point is start else space.choices(point)
-            return self._try(kept | changes, max(1, int(share * len(self._samples))))
+            trial, worth = self._try(kept | changes, samples[: max(1, int(share * len(samples)))])
+            tried.append((trial, price * space.drift(point)))
+            return worth - tried[-1][1]
 
-        OPTIMISERS[method](evaluate, start, trials, len(self._samples), stream(seed, "search", stage))
+        OPTIMISERS[method](evaluate, start, trials, len(samples), stream(seed, "search", stage))
+        whole = [(_merit(trial) - cost, trial) for trial, cost in tried if trial.samples == len(samples)]
+        winner = self._try(max(whole, key=itemgetter(0))[1].changes, self._samples)[0]
+        self.best = max(self.best, winner, key=_merit)
 
-    def _try(self, changes: dict[str, Scalar], count: int) -> float:
-        if (key := (repr(changes), count)) not in self._worths:
-            pairs = self._judge.pairs(
-                self._samples[:count], self._fit.changed(changes), True, self._objective.guides
-            )
+    def _try(self, changes: Parameters, samples: Sequence[Sample]) -> tuple[Trial, float]:
+        """The trial, and its worth to the optimiser."""
+        if (key := (repr(changes), tuple(sample.number for sample in samples))) not in self._known:
+            pairs = self._judge.pairs(samples, self._fit.changed(changes), True, self._objective.guides)
             value = asdict(self._objective.value(pairs))
-            self._worths[key] = value.pop("smooth")
+            self._shortfall = value["shortfall"] if self._shortfall is None else self._shortfall
+            excess = max(0, value.pop("shortfall") - self._shortfall) / max(len(self._objective.guides), 1)
+            worth = value.pop("smooth") - excess
             value["objective"] = value["objective"] if math.isfinite(value["objective"]) else None
-            self.trials.append(Trial(number=len(self.trials), samples=count, changes=changes, **value))
-            self._tried(self.trials[-1])
-        return self._worths[key]
+            trial = Trial(
+                number=len(self.trials), samples=len(samples), changes=changes, refused=excess > 1e-9, **value
+            )
+            self._known[key] = trial, worth
+            self.trials.append(trial)
+            self._tried(trial)
+        return self._known[key]
+
+
+def _merit(trial: Trial) -> float:
+    return -math.inf if trial.objective is None or trial.refused else trial.objective

@@ -11,6 +11,7 @@ from specimen.core.options import Strict
 MAX_DETECTORS = 16
 TRIALS_FILE = "trials.jsonl"
 Search = Literal["bayes", "hyperband"]
+Match = Literal["scores", "verdicts"]
 Values = Annotated[list[Scalar], Field(max_length=1000)]
 _Weight = Annotated[float, Field(ge=0, le=1e6)]
 _VIEW = "The view of every sample; by default, told from each image"
@@ -19,11 +20,18 @@ _VIEW = "The view of every sample; by default, told from each image"
 class TuningSettings(Strict):
     template: str = Field(description="The template that the samples show")
     guides: list[str] = Field([], max_length=MAX_DETECTORS, description="Detectors to agree with")
+    built_in_guides: bool = Field(
+        True, description="Use the built-in guides, where none is named and the samples hold both classes"
+    )
+    match: Match = Field(
+        "scores",
+        description="Match the guides' scores class by class, or each verdict as the IDSpace paper does",
+    )
     ssim_weight: _Weight = Field(1, description="λ0 of the objective")
     guide_weights: list[_Weight] | None = Field(None, description="λ of each guide; by default 1 / guides")
     search: Search = "bayes"
     trials: int | None = Field(
-        None, ge=0, le=1000, description="By default 4 for each parameter, from 8 to 40; 0 for no search"
+        None, ge=0, le=1000, description="By default 4 for each parameter, from 8 to 32; 0 for no search"
     )
     max_calls: int = Field(1000, ge=1, description="The most images that any remote guide is sent")
     free: dict[str, Values] = Field(

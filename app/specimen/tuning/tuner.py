@@ -1,5 +1,6 @@
 """From samples to a profile: direct fits, the search, and a check on samples held out."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from specimen.template.catalogue import open_template
 from specimen.tuning.agreement import Agreement, agreement
 from specimen.tuning.choices import Fit, checked
 from specimen.tuning.fits.direct import fit_directly
+from specimen.tuning.guides import built_in_guides
 from specimen.tuning.holdout import divide
 from specimen.tuning.judge import Judge
 from specimen.tuning.ledger import Ledger, digest
@@ -68,7 +70,7 @@ def run_tuning(
         open_template(settings.template, library),
         opened([*settings.guides, *own_guides], library),
     )
-    objective = Objective.of(guides, settings.ssim_weight, settings.guide_weights)
+    objective = Objective.of(guides, settings.ssim_weight, settings.guide_weights, settings.match)
     need_both_classes([item.label for item in samples.items], guides)
     twins, meter = Twins(template, settings.portraits, library, settings.seed), _Meter(progress)
     fonts = twins.renderer.fonts
@@ -84,16 +86,22 @@ def run_tuning(
     shown, held = [s for s in tuned if s.card is not None], [s for s in read if s not in tuned]
     if not tuned:
         tuned, shown, held = held, held, []
-    spaces(template, fonts, shown, fixed, settings.free, fixed, bool(guides))  # refuses a bad one at once
+    spaces(
+        template, fonts, shown, Fit(parameters=fixed), settings.free, fixed, guides
+    )  # refuses a bad one at once
     affordable = _affordable(settings.max_calls, guides, len(shown), len(held))
     check_guides(shown, guides, judge)
+    named = guides
+    if not named and settings.built_in_guides and settings.trials != 0:
+        guides = built_in_guides(shown, template)
+        objective = Objective.of(guides, settings.ssim_weight, None, settings.match)
 
     meter.phase(25 if guides else 60, len(template.spec.fields) + len(tuned))
     fit = direct_fit(tuned, twins, settings, fixed, work, meter.tick)
     remarks, trials, best = [*reader.remarks, *fit.remarks], list[Trial](), None
     figures: dict[str, Agreement | None] = dict.fromkeys(("before", "after", "after_matched"))
     if shown:
-        free = spaces(template, fonts, shown, fit.parameters, settings.free, fixed, bool(guides))
+        free = spaces(template, fonts, shown, fit, settings.free, fixed, guides)
         count = usual_trials(free) if settings.trials is None else settings.trials
         if count > affordable:
             count = affordable
@@ -119,10 +127,11 @@ def run_tuning(
     if failed := sum(trial.objective is None for trial in trials):
         remarks.append(f"trials for which a guide gave no score: {failed}")
 
-    references = [guide.reference for guide in guides]
+    references = [guide.reference for guide in named]
     record = {
         "settings": settings.model_dump(mode="json", exclude={"template", "guides"}, exclude_none=True),
         "portraits": twins.renderer.portraits.reference,
+        "built_in_guides": [] if named else [guide.name for guide in guides],
         "samples": len(tuned),
         "held_out": len(held),
         "trials": max(len(trials) - 1, 0),
@@ -133,10 +142,12 @@ def run_tuning(
         template=template.asset.reference,
         parameters=dict(sorted(fit.parameters.items())),
         artifacts=fit.artifacts,
+        forgers=fit.forgers,
+        attacks=_mix([*shown, *held]),
         guides=references,
         tuning=record,
     )
-    calls = {guide.name: judge.ledger.calls[guide.reference] for guide in guides}
+    calls = {guide.name: judge.ledger.calls[guide.reference] for guide in named}
     known = {"template": profile.template, "guides": references, "calls": calls, "remarks": remarks}
     result = Tuning.model_validate(record | known | {"profile": name})
     if report:
@@ -180,6 +191,11 @@ def direct_fit(
             file, fit_directly(samples, twins, fixed, tick).model_dump_json(exclude_none=True).encode()
         )
     return Fit.model_validate_json(file.read_bytes())
+
+
+def _mix(samples: Sequence[Sample]) -> dict[str, float]:
+    counts = Counter("+".join(sample.attack) for sample in samples if sample.attack)
+    return {chain: round(count / counts.total(), 4) for chain, count in sorted(counts.items())}
 
 
 def _affordable(max_calls: int, guides: Sequence[Detector], tuned: int, held: int) -> int:

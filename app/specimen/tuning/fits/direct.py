@@ -9,7 +9,7 @@ from specimen.tuning.choices import Fit, known_parameters, overridden
 from specimen.tuning.fits.compression import fit_compression
 from specimen.tuning.fits.devices import fit_device
 from specimen.tuning.fits.flat_field import develop
-from specimen.tuning.fits.forger import fit_tampering
+from specimen.tuning.fits.forger import fit_forgers
 from specimen.tuning.fits.pictures import fit_pictures
 from specimen.tuning.fits.spread import spread_of
 from specimen.tuning.fits.typography import fit_text
@@ -26,17 +26,16 @@ def fit_directly(samples: Sequence[Sample], twins: Twins, fixed: Choices, tick: 
         if sample.card is not None and not sample.copied
     }
     remarks, fitted = [], 0
-    for name, parameters in fit_text(developed, twins, fixed):
+    for name, parameters in fit_text(developed, twins, fixed, tick):
         found |= parameters or {}
         fitted += 1
         if parameters is None:
             remarks.append(f"no font matches the field {name}, which keeps the template's typography")
-        tick()
     if not fitted:
         remarks.append("no sample has annotated values, so the typography is the template's")
     found = overridden(found | fit_pictures(developed, twins, fixed), fixed)
     tick()
-    found |= fit_tampering(developed, twins, found)
+    forgers, quantiles = fit_forgers(developed, twins, found)
     tick()
     measured: dict[str, list[Scalar]] = {}
     sizes = []
@@ -55,7 +54,8 @@ def fit_directly(samples: Sequence[Sample], twins: Twins, fixed: Choices, tick: 
             "flat."
         ):
             found[key] = choice
-    return Fit(parameters=found, artifacts=artifacts, remarks=remarks).changed(fixed)
+    fit = Fit(parameters=found, artifacts=artifacts, forgers=forgers, quantiles=quantiles, remarks=remarks)
+    return fit.changed(fixed)
 
 
 def _telling(samples: Sequence[Sample], compressed_apart: bool) -> list[Sample]:

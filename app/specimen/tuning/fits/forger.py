@@ -1,80 +1,166 @@
-"""Reads the forgers' typography from the fields that they rewrote."""
+"""Measures each forged sample, and keeps what the forgers did as distributions, for each attack kind."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from specimen.core.distributions import Distribution, Scalar, weighted
+from specimen.core.geometry import Array
 from specimen.core.parameters import rgb
 from specimen.core.scopes import Choices
 from specimen.plan.stages import STAGES
 from specimen.template.parameters import OWN_ADVANCES, TextParameters
 from specimen.template.spec import LineField
+from specimen.template.template import Template
 from specimen.tuning.choices import Parameters, hex_of, usual
 from specimen.tuning.fits.flat_field import Developed
-from specimen.tuning.fits.lines import Crop, Lines
-from specimen.tuning.fits.spread import shares_of
+from specimen.tuning.fits.lines import LUMA, Crop, Lines
+from specimen.tuning.fits.spread import histogram_of
 from specimen.tuning.fits.typography import by_miss, faces
 from specimen.tuning.samples import Sample
 from specimen.tuning.twins import Twins
 
-_LEAST, _MOST = 3, 24
-_FITTED = ("size", "width", "offset_x", "offset_y")
+REWRITES, CUTS = ("inpaint-rewrite",), ("crop-replace", "copy-move")
+LEAST = 3
+"""Fewer samples of a kind would make all its forgeries alike, so then part of its usual errors stays."""
+_MOST = 40
+_FITTED = ("size", "width", "offset_x", "offset_y", "stroke", "softness")
+_ERRORS = ("size_error", "position_error", "tone_error")
 _SAME_INK = 8
-_USUAL_ERROR = 0.7
-"""The mean size of `Forgery.error`, at full strength."""
+_PLAIN_SEAM = 1.2
+_OVERFLOW = 5
+"""Pixels by which a forger's text may leave the box of the value that it replaced."""
+Measures = dict[str, Scalar]
+Quantiles = dict[int, dict[str, float]]
 
 
-def fit_tampering(samples: Mapping[Sample, Developed], twins: Twins, parameters: Choices) -> Parameters:
-    """Nothing from fewer than three rewritten fields, which would make every forgery alike."""
-    template, pairs = twins.template, list[tuple[Any, Any]]()
-    rewritten = [(s, name) for s in samples if s.attack == ("inpaint-rewrite",) for name in s.tampered]
-    for sample, name in rewritten:
-        field = template.spec.fields[name]
-        if name in sample.values and isinstance(field, LineField) and len(pairs) < _MOST:
-            crop = Crop(sample.values[name], sample.boxes[name], samples[sample], template.blank(field.side))
-            scope = template.scopes[name]
-            own = usual(scope, parameters)
-            lines = Lines([crop], field, {key: scope.parameters[key] for key in _FITTED}, twins.renderer)
+def fit_forgers(
+    samples: Mapping[Sample, Developed], twins: Twins, parameters: Choices
+) -> tuple[dict[str, Parameters], Quantiles]:
+    """Each kind's parameters, and where each measured sample lies in their distributions."""
+    template, forgers, quantiles = twins.template, {}, defaultdict[int, dict[str, float]](dict)
+    for kind in (*REWRITES, *CUTS):
+        forged = [
+            (sample, name)
+            for sample in samples
+            for name in sample.tampered[:1]
+            if sample.attack == (kind,) and isinstance(template.spec.fields[name], LineField)
+        ]
+        found: Parameters = {}
+        if kind in REWRITES:
+            measures = _rewrites(forged[:_MOST], samples, twins, parameters)
+        else:
+            measures = _cuts(forged[:_MOST], samples, template)
+        for key in next(iter(measures.values()), ()):
+            values = [own[key] for own in measures.values()]
+            found[key] = histogram_of(values, STAGES["tamper"].parameters[key])
+            for sample, quantile in zip(measures, _quantiles(values), strict=True):
+                quantiles[sample.number][f"tamper.{key}"] = quantile
+        if measures:  # what the errors stood for is now in the distributions
+            errors, kept = usual(STAGES["tamper"]), max(0, 1 - len(measures) / LEAST)
+            found |= {name: round(kept * getattr(errors, name), 3) for name in _ERRORS}
+        if len(forged) >= LEAST:
+            found["prefer"] = _targets([name for _, name in forged], template, {s.side for s, _ in forged})
+        if found:
+            forgers[kind] = {f"tamper.{key}": choice for key, choice in sorted(found.items())}
+    return forgers, dict(quantiles)
+
+
+def _quantiles(values: Sequence[Scalar]) -> list[float]:
+    """`histogram_of` keeps values in their order, so a value's rank finds it again."""
+    ranks = np.argsort(np.argsort(np.array(values), kind="stable"))
+    return ((ranks + 0.5) / len(values)).round(4).tolist()
+
+
+def _targets(names: Sequence[str], template: Template, sides: set[str]) -> Distribution:
+    """How often each field is forged: drawn towards equal shares, as far as chance explains the counts."""
+    lines = [n for n, f in template.spec.fields.items() if isinstance(f, LineField) and f.side in sides]
+    counts = np.array([Counter(names)[name] for name in lines], float)
+    chi_square = np.square(counts - counts.mean()).sum() / counts.mean()
+    chance = min(1, (len(lines) - 1) / max(chi_square, 1e-9))
+    shares = (chance * counts.mean() + (1 - chance) * counts) / len(names)
+    return weighted(dict(zip(lines, shares.round(3).tolist(), strict=True)))
+
+
+def _rewrites(
+    forged: Sequence[tuple[Sample, str]],
+    samples: Mapping[Sample, Developed],
+    twins: Twins,
+    parameters: Choices,
+) -> dict[Sample, Measures]:
+    """The typography of each rewritten value, against its field's own."""
+    template, pairs = twins.template, {}
+    for sample, name in forged:
+        if name in sample.values:
+            field, scope = template.spec.fields[name], template.scopes[name]
+            box = sample.boxes[name].padded(_OVERFLOW)
+            crop = Crop(sample.values[name], box, samples[sample], template.blank(field.side))
             if crop.shows_ink:
-                pairs.append((own, _forged(lines, own)))
-    if len(pairs) < _LEAST:
+                lines = Lines([crop], field, {key: scope.parameters[key] for key in _FITTED}, twins.renderer)
+                pairs[sample] = (own := usual(scope, parameters)), _forged(lines, own)
+    if len(pairs) < LEAST:
         return {}
-    found: Parameters = {
-        name: shares_of([getattr(f, name) for _, f in pairs]) for name in ("font", "weight", "slant")
+    inks, own_inks = (np.array([rgb(pair[which].ink) for pair in pairs.values()], float) for which in (1, 0))
+    shared: Measures = {}
+    if np.abs(np.median(inks - own_inks, axis=0)).max() > _SAME_INK:
+        own_inks = np.median(inks, axis=0)
+        shared["ink"] = hex_of(own_inks)
+    return {
+        sample: shared
+        | {name: getattr(new, name) for name in ("font", "weight", "slant", "width", "stroke")}
+        | {name: getattr(new, name) - getattr(own, name) for name in ("offset_x", "offset_y", "softness")}
+        | {"size": new.size / own.size, "tone": float(tone)}
+        for (sample, (own, new)), tone in zip(pairs.items(), (inks - own_inks) @ LUMA, strict=True)
     }
-    sizes = np.array([forged.size / own.size for own, forged in pairs])
-    moves = np.array(
-        [(forged.offset_x - own.offset_x, forged.offset_y - own.offset_y) for own, forged in pairs]
-    )
-    inks, usual_inks = (np.array([rgb(pair[which].ink) for pair in pairs]) for which in (1, 0))
-    if np.abs(np.median(inks - usual_inks, axis=0)).max() > _SAME_INK:
-        usual_inks = np.median(inks, axis=0)
-        found["ink"] = hex_of(usual_inks)
-    reach = _USUAL_ERROR * (0.08 + 0.92 * usual(STAGES["attack"], parameters).strength)
-    numbers = {
-        "size": np.median(sizes),
-        "size_error": np.abs(sizes / np.median(sizes) - 1).mean() / reach,
-        "position_error": np.abs(moves).mean(axis=0).sum() / 1.6 / reach,
-        "tone_error": np.abs((inks - usual_inks).mean(axis=1)).mean() / reach,
-    }
-    ranges = STAGES["tamper"].parameters
-    found |= {k: round(float(np.clip(v, ranges[k].low, ranges[k].high)), 3) for k, v in numbers.items()}
-    return {f"tamper.{name}": choice for name, choice in found.items()}
 
 
 def _forged(lines: Lines, own: TextParameters) -> TextParameters:
     start = replace(own, width=1, spacing=0, advances=OWN_ADVANCES, stroke=0, softness=0.5)
-    candidates = [
-        replace(style, slant=slant)
-        for style in faces(start, lines.renderer.fonts, ("font", "weight"))
-        for slant in ("upright", "italic")
-    ]
-    glances = sorted((lines.roughly(lines.placed(style, 0)) for style in candidates), key=by_miss)
-    # The forger's font will be set at its own width, so one that had to be stretched is a worse match.
-    best = min(
-        (lines.refined(match.style, 4) for match in glances[:5]),
-        key=lambda match: match.miss + abs(np.log(match.style.width)),
-    ).style
-    return replace(best, ink=lines.ink(best))
+    shaping = replace(lines, free={key: lines.free[key] for key in _FITTED[:4]})
+    likely = []
+    for slant in ("upright", "italic"):
+        styles = faces(replace(start, slant=slant), lines.renderer.fonts, ("font", "weight"))
+        likely += sorted((shaping.roughly(shaping.placed(style, 0)) for style in styles), key=by_miss)[:3]
+    best = min((shaping.refined(match.style, 4) for match in likely), key=by_miss)
+    return lines.toned(best.style)
+
+
+def _cuts(
+    forged: Sequence[tuple[Sample, str]], samples: Mapping[Sample, Developed], template: Template
+) -> dict[Sample, Measures]:
+    """Where each pasted value lies, and on what paper, against the same field of genuine cards."""
+    measures: dict[Sample, Measures] = {}
+    for sample, name in forged:
+        genuine = [s for s in samples if s.side == sample.side and not s.attack]
+        seen = [_placing(samples[one], template, name) for one in (sample, *genuine)]
+        if seen[0] is None or len(others := [one for one in seen[1:] if one is not None]) < LEAST:
+            continue
+        middle = np.median(others, axis=0)
+        # What genuine values differ by, through their letters alone, is not the forger's doing.
+        noise, change = 1.5 * np.median(np.abs(others - middle), axis=0), seen[0] - middle
+        x, y, tone, *_ = (np.sign(change) * np.sqrt(np.maximum(change**2 - noise**2, 0))).tolist()
+        *_, seam, depth = seen[0].tolist()
+        shift = depth if seam > _PLAIN_SEAM * max(one[-2] for one in others) else 0.0
+        measures[sample] = {"offset_x": x, "offset_y": y, "tone": tone, "cut_shift": shift}
+    return measures
+
+
+def _placing(sample: Developed, template: Template, name: str) -> Array | None:
+    """Of a field's text: its aligned edge, its foot, its paper's tone, and how plain and deep a seam is."""
+    field = template.spec.fields[name]
+    assert isinstance(field, LineField)
+    crop = Crop("", field.box, sample, template.blank(field.side))
+    if not crop.shows_ink:
+        return None
+    (left, top), (right, bottom) = crop.edges - (crop.window.x, crop.window.y)
+    change = (crop.change @ LUMA)[int(top) : int(bottom) + 1, int(left) : int(right) + 1]
+    paper = np.median(change[np.abs(change) <= np.median(np.abs(change))])
+    edge = {"left": left, "centre": (left + right) / 2, "right": right}[field.align]
+    # Along a seam, strokes both end and begin in one row. A letter's own edges mostly do one or the other.
+    steps = np.diff(change, axis=0) / (np.abs(change).max() + 1)
+    seams = np.sqrt(np.prod([(np.maximum(sign * steps, 0) ** 3).sum(axis=1) for sign in (1, -1)], axis=0))
+    upper = np.append(seams[: len(seams) // 3 + 1], 0)
+    plainness = upper.max() / (np.median(np.append(seams, 0)) + 0.1)
+    return np.array([edge, bottom, paper, plainness, upper.argmax() + 2])

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import approx_fprime, least_squares
 
 from specimen.core.geometry import Array, Box, frame
-from specimen.core.parameters import Parameter
+from specimen.core.parameters import Parameter, rgb
 from specimen.core.pixels import grey
 from specimen.render.document import Renderer
 from specimen.render.glyphs import base_letter
@@ -41,7 +41,7 @@ _STIFFNESS = 1.0
 """What an advance of one em costs, in crops' worth of ink. It settles what spacing could explain as well."""
 _REMEMBERED = 24
 _MARGIN = 6
-_LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class Crop:
@@ -156,8 +156,8 @@ class Lines:
             ).x
         return Match(styled(by), float(sum(np.square(m).sum() for m in self._misses(styled(by))[1]) / energy))
 
-    def toned(self, style: TextParameters) -> TextParameters:
-        """With the samples' ink, and the weight and crispness of their strokes.
+    def toned(self, style: TextParameters, ink: str | None = None) -> TextParameters:
+        """With the samples' ink, unless it is given, and the weight and crispness of their strokes.
 
         Least squares hedges over a font that is only similar, with pale and blurred letters. So these three
         are matched by sums that do not depend on where each stroke lies.
@@ -169,7 +169,7 @@ class Lines:
             return replace(style, **dict(zip(names, values[1:].tolist(), strict=True)))
 
         def misses(values: Array) -> Array:
-            level, own = 255 * values[0], styled(values)
+            level, own = 255 * values[0] if ink is None else LUMA @ rgb(ink), styled(values)
             changes = [self._coverage(c, own) * (level * c.grey_keep + c.grey_under) for c in self.crops]
             return _texture(changes) / wanted - 1
 
@@ -185,7 +185,7 @@ class Lines:
             max_nfev=10,
             xtol=0.01,
         ).x
-        return replace(styled(found), ink=self.ink(styled(found), 255 * found[0]))
+        return replace(styled(found), ink=ink or self.ink(styled(found), 255 * found[0]))
 
     def ink(self, style: TextParameters, level: float | None = None) -> str:
         """Its brightness from the strokes; its hue from their surroundings too, where JPEG spreads it."""
@@ -199,7 +199,7 @@ class Lines:
             product += (unit * rest).sum(axis=(0, 1))
             energy += (unit * unit).sum(axis=(0, 1))
         colour = product / np.maximum(energy, 1e-6)
-        return hex_of(colour - colour @ _LUMA + (self._misses(style)[0] if level is None else level))
+        return hex_of(colour - colour @ LUMA + (self._misses(style)[0] if level is None else level))
 
     def _coverage(self, crop: Crop, style: TextParameters) -> Array:
         if style.advances != OWN_ADVANCES:  # so that another character's advance does not redraw this value

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,6 +16,7 @@ _GAP = 0.5
 _ONE_VALUE = 0.002
 """Of the parameter's range."""
 _ONE_COLOUR = 2
+_EACH_PART, _MOST_PARTS = 3, 8
 
 
 def spread_of(values: Sequence[Scalar], parameter: Parameter) -> Scalar | Distribution:
@@ -40,6 +42,16 @@ def spread_of(values: Sequence[Scalar], parameter: Parameter) -> Scalar | Distri
             for count, part in parts
         ]
     )
+
+
+def histogram_of(values: Sequence[Scalar], parameter: Parameter) -> Scalar | Distribution:
+    """Where there are enough numbers, their shape is kept too: even parts between their quantiles."""
+    parts = min(len(values) // _EACH_PART, _MOST_PARTS)
+    if parameter.type != "number" or parts < 2 or not isinstance(spread_of(values, parameter), Distribution):
+        return spread_of(values, parameter)
+    numbers = np.clip(np.array(values, float), parameter.low, parameter.high)
+    edges = np.quantile(numbers, np.linspace(0, 1, parts + 1)).round(3).tolist()
+    return Distribution(mixture=[uniform(low, high) for low, high in pairwise(edges)])
 
 
 def shares_of(values: Sequence[Scalar]) -> Scalar | Distribution:

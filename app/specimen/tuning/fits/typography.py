@@ -1,14 +1,17 @@
 """Finds each field's font and typography: a glance at every face, then least squares on the likeliest."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
+
+from specimen.core.parameters import rgb
 from specimen.core.scopes import Choices, Scope
 from specimen.template.fonts import Fonts
 from specimen.template.parameters import OWN_ADVANCES, TextParameters
-from specimen.tuning.choices import Parameters, usual
+from specimen.tuning.choices import Parameters, hex_of, usual
 from specimen.tuning.fits.flat_field import Developed
 from specimen.tuning.fits.lines import STEPS, Crop, Lines, Match
 from specimen.tuning.samples import Sample
@@ -23,12 +26,13 @@ _SAME_FAMILY = 1.12
 """A card has few fonts, so one that another field uses wins unless it misses this much more."""
 _SOFTEST_UNSEEN = 0.38
 """A Gaussian below this width hardly changes a pixel, and JPEG alone looks like one."""
+_SAME_INK = 14
 _HOPELESS = 0.75
 by_miss = attrgetter("miss")
 
 
 def fit_text(
-    samples: Mapping[Sample, Developed], twins: Twins, fixed: Choices
+    samples: Mapping[Sample, Developed], twins: Twins, fixed: Choices, tick: Callable[[], None]
 ) -> Iterator[tuple[str, Parameters | None]]:
     """Each field with a value in some sample, and its parameters: None where no font explains the ink."""
     template, found = twins.template, {}
@@ -44,12 +48,13 @@ def fit_text(
             crops = [Crop(s.values[name], s.boxes[name], samples[s], blank) for s in order[:_MOST_CROPS]]
             if crops := [crop for crop in crops if crop.shows_ink]:
                 found[name] = crops
-    chosen: list[TextParameters] = []
+    chosen: dict[str, tuple[Lines, TextParameters, bool]] = {}
     for name in sorted(found, key=lambda name: -len(set("".join(crop.value for crop in found[name])))):
         scope = template.scopes[name]
         free = {key: p for key, p in scope.parameters.items() if _is_free(scope, key, fixed)}
         lines = Lines(found[name], template.spec.fields[name], free, twins.renderer)
-        best = _best(lines.first(_CROPS), usual(scope, fixed), chosen)
+        best = _best(lines.first(_CROPS), usual(scope, fixed), [style for _, style, _ in chosen.values()])
+        tick()
         if best.miss > _HOPELESS:
             yield name, None
             continue
@@ -57,12 +62,19 @@ def fit_text(
             style = replace(best.style, ink=lines.ink(best.style))
         else:
             style = lines.toned(_with_advances(lines, best.style))
-        chosen.append(style)
+        chosen[name] = lines, style, best.miss < _SAME_FONT
+    inks = np.array([rgb(style.ink) for _, style, _ in chosen.values()])
+    for name, (lines, style, exact) in chosen.items():
+        # A stand-in font trades ink against weight. A card has few inks, so the other fields settle it.
+        alike = inks[np.abs(inks - rgb(style.ink)).max(axis=1) <= _SAME_INK]
+        if not exact and len(alike) > 2 and "ink" in lines.free:
+            style = lines.toned(style, hex_of(np.median(alike, axis=0)))
         if style.softness < _SOFTEST_UNSEEN:
             style = replace(style, softness=0)
         yield name, {
-            f"{scope.name}.{key}": round(getattr(style, key), 3) if key in STEPS else getattr(style, key)
-            for key in free
+            f"{template.scopes[name].name}.{key}": round(value, 3) if key in STEPS else value
+            for key in lines.free
+            for value in [getattr(style, key)]
         }  # fmt: skip
 
 
