@@ -41,6 +41,7 @@ BY_SCOPE = {
 # What must be in the picture for a parameter to have something to act on.
 BY_PARAMETER = {
     "tamper.same_field": {"attacks": {"crop-replace": 1}},
+    "tamper.cut_shift": {"attacks": {"crop-replace": 1}},
     "tamper.morph": {"attacks": {"portrait-morph": 1}},
     "scan.mrz_sharpness": {"sides": ["back"]},
 }

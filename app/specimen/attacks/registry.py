@@ -20,6 +20,8 @@ from specimen.generators.stored import Generator
 
 NONE = "none"
 NO_ATTACK = (NONE, "bona-fide", "genuine")
+MIX = "profile"
+"""As an attack's name, it stands for the kinds in the profile's samples, each at its share."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,15 @@ class Presentation:
 Attack = Tampering | Presentation | Generator
 """A learned generator redraws the flat card, after any tampering and before the legends."""
 
-_PLACING = ("position_error", "tone_error")
-_TYPESETTING = ("font", "weight", "slant", "size", "ink", "size_error", *_PLACING)
+_PLACING = ("offset_x", "offset_y", "position_error", "tone_error")
+_LETTERS = ("font", "weight", "slant", "size", "width", "stroke", "softness")
+_TYPESETTING = (*_LETTERS, "ink", "tone", "size_error", *_PLACING)
+_PICKING = ("field", "prefer")
+_CUTTING = (*_PICKING, "cut_shift", "tone", *_PLACING)
 BUILT_IN: dict[str, Attack] = {
-    "inpaint-rewrite": Tampering(text.inpaint_rewrite, "text", "stranger", ("field", *_TYPESETTING)),
-    "crop-replace": Tampering(text.crop_replace, "text", "stranger", ("field", "same_field", *_PLACING)),
-    "copy-move": Tampering(text.copy_move, "text", None, ("field", *_PLACING)),
+    "inpaint-rewrite": Tampering(text.inpaint_rewrite, "text", "stranger", (*_PICKING, *_TYPESETTING)),
+    "crop-replace": Tampering(text.crop_replace, "text", "stranger", ("same_field", *_CUTTING)),
+    "copy-move": Tampering(text.copy_move, "text", None, _CUTTING),
     "portrait-swap": Tampering(faces.portrait_swap, "portrait", "lookalike", _PLACING),
     "portrait-morph": Tampering(faces.portrait_morph, "portrait", "lookalike", ("morph", *_PLACING)),
     "crafted-template": Tampering(faces.crafted_template, "fields", "lookalike", _TYPESETTING),
@@ -74,7 +79,7 @@ def with_added(textures: Iterable[Textures], generators: Iterable[Generator]) ->
 def check_new_name(name: str, kind: Literal["textures", "generators"], library: Library) -> None:
     """Textures and generators are attack kinds, so their names must be free as such."""
     other = library.names("generators" if kind == "textures" else "textures")
-    if check_name(name).replace("_", "-") in (*BUILT_IN, *NO_ATTACK) or name in other:
+    if check_name(name).replace("_", "-") in (*BUILT_IN, *NO_ATTACK, MIX) or name in other:
         raise InputError(f"'{name}' already has a meaning as an attack; choose another name")
 
 

@@ -1,5 +1,6 @@
 """Evaluates scores files, from reading them to writing the report."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from specimen.core.progress import Progress
 from specimen.datasets import Dataset
 from specimen.detectors import Detector
 from specimen.evaluation.options import Options, read_options
-from specimen.evaluation.report.checks import detectors_at_hand, genuine_samples, run_checks
+from specimen.evaluation.report.checks import detectors_at_hand, read_samples, run_checks
 from specimen.evaluation.report.decision import decision_of, failures_of
 from specimen.evaluation.report.findings import findings_of
 from specimen.evaluation.report.junit import junit_report
@@ -21,11 +22,13 @@ from specimen.evaluation.report.page import report_page
 from specimen.evaluation.results import Data, Evaluation, Figures, Gate, Limit
 from specimen.evaluation.scores.inputs import Scores, read_inputs
 from specimen.evaluation.scores.provenance import Provenance, trained_on
+from specimen.evaluation.scores.real import RealScores, read_real
 from specimen.evaluation.scores.splits import reported_rows
 from specimen.evaluation.scores.thresholds import baseline_threshold, threshold_of
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.clusters import people_of
 from specimen.evaluation.statistics.fairness import fairness_of, groupings_of
+from specimen.evaluation.statistics.forecast import forecast_of
 from specimen.evaluation.statistics.gate import gate_of
 from specimen.evaluation.statistics.limits import check, limited_columns, rules_of
 from specimen.evaluation.statistics.performance import Judged, judge
@@ -40,6 +43,7 @@ def evaluate(
     *,
     key: PathLike | Dataset | None = None,
     baseline: Scores | None = None,
+    real: PathLike | Sequence[PathLike] = (),
     samples: PathLike | Dataset | None = None,
     report: PathLike | None = None,
     markdown: PathLike | None = None,
@@ -52,13 +56,16 @@ def evaluate(
     """Error rates by ISO/IEC 30107-3 for one scores file, several, or several under names of your own.
 
     `key` holds the labels: DATA, or a table. `baseline` holds an earlier version's scores of the same images.
-    `samples` are for the fitness check. `report`, `markdown` and `junit` are files to write. `detectors` may
+    `real` holds the same detectors' scores of a few real images, for the forecast; `samples` are such images
+    themselves, and serve the fitness check too. `report`, `markdown` and `junit` are files to write. `detectors` may
     be sent images, as may those of the options. `keys` outrank the options.
     """
     asked = read_options(Options, options, keys)
     page, notes, tests = _output(report, ".html", ".htm"), _output(markdown, ".md"), _output(junit, ".xml")
-    genuine = None if samples is None else genuine_samples(samples, asked)
+    sampled = None if samples is None else read_samples(samples, asked)
     given = read_inputs(scores, baseline, key, asked.higher_means)
+    known: dict[str, RealScores | str] = {}
+    known |= read_real([real] if isinstance(real, str | os.PathLike) else real, given.answers)
     split, rows = reported_rows(given.truth, asked)
     truth = given.truth.take(rows) if split else given.truth
 
@@ -88,9 +95,16 @@ def evaluate(
             gates.append(gate_of(*both, thresholds, truth, slicing, people, asked, origin.private))
 
     named = [*asked.detectors, *([detectors] if isinstance(detectors, str) else detectors)]
-    wanted = genuine is not None or (origin.items is not None and bool(asked.check_images or page))
+    wanted = sampled is not None or (origin.items is not None and bool(asked.check_images or page))
     at_hand = detectors_at_hand(judged, named, library or Library(), wanted)
-    run_checks(judged, at_hand, origin, people, genuine, asked, progress)
+    known = run_checks(judged, at_hand, origin, people, sampled, asked, progress) | known
+    for one in judged if known else ():
+        scored = known.get(one.performance.name, "none of the real scores are its own")
+        found = scored if isinstance(scored, str) else forecast_of(one, truth, people, scored, asked.seed)
+        if isinstance(found, str):
+            one.performance.no_forecast = found
+        else:
+            one.performance.forecast = found
 
     data = Data(
         source=origin.source,
@@ -125,6 +139,7 @@ def _concluded(judged: Sequence[Judged], data: Data, limits: list[Limit], gates:
     evaluation = Evaluation(
         **{name: getattr(performances[0], name) for name in Figures.model_fields},
         findings=findings,
+        forecast=performances[0].forecast,
         failures=[],
         limits=limits,
         regressions=[change for gate in gates for change in gate.changes if change.regression],

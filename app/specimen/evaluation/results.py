@@ -228,6 +228,26 @@ class TrainedOn(BaseModel):
     people: int | None = Field(None, description="Images of a person that it was trained on, if known")
 
 
+class Expected(BaseModel):
+    rate: float
+    interval: Interval
+    real_images: int = Field(description="Of this class or kind, among those that it rests on")
+
+
+class Forecast(BaseModel):
+    """The rates to expect on real documents at the threshold. Intervals include the error of the transfer."""
+
+    bpcer: float | None
+    apcer: float | None = Field(description="Of the worst attack kind")
+    intervals: dict[str, Interval | None]
+    worst_kind: str | None
+    kinds: dict[str, Expected | None] = Field(description="APCER of each")
+    pooled: Expected | None = Field(description="APCER with all kinds as one")
+    real_bona_fide: int
+    real_attacks: int
+    reasons: list[str] = Field(description="Why a figure is null")
+
+
 class Performance(Figures):
     name: str
     reference: str | None
@@ -246,6 +266,8 @@ class Performance(Figures):
     slices: Slices
     curves: list[Sweep] = Field([], description="For each slice that is a number")
     fairness: Fairness | None = Field(None, description="Null where no column describes people")
+    forecast: Forecast | None = None
+    no_forecast: str | None = Field(None, description="Why the real images that were given allow none")
     fitness: Fitness | None = None
     compression: Compression | None = None
     unchecked: str | None = Field(None, description="Why there is no compression check")
@@ -374,6 +396,7 @@ class Evaluation(Figures):
 
     format_version: Literal[1, 2] = Field(2, description="In version 1, a non-response counted as an error")
     findings: list[Finding] = Field(description="The gravest first")
+    forecast: Forecast | None = Field(None, description="Null without real images, or if they allow none")
     decision: Decision | None = None
     failures: list[str] = Field(
         description="Broken limits and regressions; with any, the command exits with 1"
@@ -384,6 +407,10 @@ class Evaluation(Figures):
     ranking: Ranking | None = Field(description="Null for one detector, and where it would be unfair")
     detectors: list[Performance]
     data: Data
+
+    @property
+    def has_forecast(self) -> bool:
+        return any(one.forecast for one in self.detectors)
 
 
 class Comparison(BaseModel):

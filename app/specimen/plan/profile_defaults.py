@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from specimen.attacks.registry import MIX
 from specimen.core.errors import InputError, Problem
 from specimen.core.scopes import Choices, Scope, check_choice
 from specimen.plan.assets import Assets
@@ -11,8 +12,6 @@ from specimen.plan.request import Request
 from specimen.plan.stages import STAGES
 from specimen.template.template import Template
 
-MIX = "profile"
-"""As an attack's name, it stands for the kinds in the profile's samples, each at its share."""
 _STAGE_GROUPS = {scope.group for scope in STAGES.values()}
 
 

@@ -1,7 +1,7 @@
 """A study's result: rows of figures, which show nothing of any image."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from statistics import fmean
 from typing import Any
 
@@ -19,13 +19,16 @@ class Study(BaseModel):
 
     def lines(self) -> Iterator[list[str]]:
         """A header; then each figure's mean over the seeds, with its lowest and highest where they differ."""
-        columns = [name for name in self.rows[0] if name not in (*self.keys, "seed")]
+        columns = [name for name in dict.fromkeys(chain(*self.rows)) if name not in (*self.keys, "seed")]
         groups: dict[tuple[str, ...], list[dict[str, Any]]] = {}
         for row in self.rows:
             groups.setdefault(tuple(str(row[key]) for key in self.keys), []).append(row)
         yield [*self.keys, *columns]
         for names, runs in groups.items():
-            yield [*names, *(_cell([run[name] for run in runs if run[name] is not None]) for name in columns)]
+            yield [
+                *names,
+                *(_cell([run[name] for run in runs if run.get(name) is not None]) for name in columns),
+            ]
 
     def markdown(self) -> str:
         header, *body = self.lines()
@@ -43,4 +46,4 @@ def _cell(values: Sequence[float]) -> str:
         return "–"
     digits = 0 if isinstance(values[0], int) else 1 if max(values) > 10 else 3
     mean, low, high = (f"{value:.{digits}f}" for value in (fmean(values), min(values), max(values)))
-    return mean if low == high else f"{mean} ({low}–{high})"
+    return mean if low == high else f"{mean} ({low}{' to ' if min(values) < 0 else '–'}{high})"

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.stats import kendalltau
 
-from specimen.attacks.registry import BUILT_IN
+from specimen.attacks.registry import BUILT_IN, MIX
 from specimen.batch.interface import images
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array
@@ -19,6 +20,7 @@ from specimen.datasets import Dataset, Item
 from specimen.datasets.people import apart_from, person_names
 from specimen.detectors import Detector, Probe
 from specimen.evaluation.statistics.metrics import choose_threshold, measure
+from specimen.evaluation.statistics.transfer import NoForecastError, Sampled, expected_apcer, expected_bpcer
 from specimen.people.portraits import ILLUSTRATED
 from specimen.plan.profile import StoredProfile, open_profile
 from specimen.studies.panel import Example, Features, Observer, Panel
@@ -35,6 +37,7 @@ FLOOR, UNTUNED = "other real images", "untuned"
 _LEAST_PEOPLE = 10
 _BPCER = 0.1
 _LOOKED_AT = 5
+_FORECAST_SAMPLES = 20
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,31 @@ def errors(real: Scored, tested: Scored) -> dict[str, float | None]:
         "apcer_bias": float(apcer.mean()),
         "tau": None if np.isnan(tau) else tau,
         "rates_error": float(np.abs(rates).mean()),
+    }
+
+
+def forecasts(real: Scored, samples: Scored, generated: Scored, seed: int) -> dict[str, float | None]:
+    """How well 20 genuine samples and a batch forecast both rates, at the thresholds fixed on real images."""
+    thresholds, misses, held = real.thresholds, [], []
+    rows = stream(seed, "forecast").permutation(np.flatnonzero(~samples.attack))[:_FORECAST_SAMPLES]
+    for (name, threshold), truth in zip(thresholds.items(), real.figures(thresholds)[2:].T, strict=True):
+        made, known = generated.scores[name], samples.scores[name][rows]
+        genuine, attacks, known, none = map(
+            Sampled.of_strangers, (made[~generated.attack], made[generated.attack], known, known[:0])
+        )
+        with suppress(NoForecastError):
+            both = (
+                expected_apcer(genuine, attacks, known, none, threshold, seed),
+                expected_bpcer(known, threshold),
+            )
+            misses += [abs(one.rate - rate) for one, rate in zip(both, truth, strict=True)]
+            held += [
+                one.interval[0] <= rate <= one.interval[1] for one, rate in zip(both, truth, strict=True)
+            ]
+    return {
+        "forecast_given": len(misses) / 2 / len(thresholds),
+        "forecast_error": float(np.mean(misses)) if misses else None,
+        "forecast_held": float(np.mean(held)) if held else None,
     }
 
 
@@ -178,15 +206,16 @@ def validity(
         rows.append({"tested on": FLOOR, "seed": seed, **errors(truth, other)})
         for name, request in requests.items():
             batch = bench.generated(request | {"count": count, "seed": seed})
+            made = batch.scored(panel.scores(batch.features))
             rows.append(
-                {"tested on": name, "seed": seed, **errors(truth, batch.scored(panel.scores(batch.features)))}
+                {"tested on": name, "seed": seed} | errors(truth, made) | forecasts(truth, other, made, seed)
             )
     aucs = truth.figures(truth.thresholds)[0]
     about = (
         f"Mean errors of {len(aucs)} detectors against {len(real)} real images, on which their AUCs run from "
         f"{aucs.min():.2f} to {aucs.max():.2f}. The first row, of {len(others)} other real images, is the "
         "floor that chance sets. APCER is at a BPCER of 10%. The rates are at a threshold fixed on the real "
-        "images."
+        "images, and so are the forecasts, which rest on up to 20 of the other bona fide ones."
     )
     return Study(keys=["tested on"], rows=rows, remarks=[about, *remarks])
 
@@ -223,7 +252,7 @@ def _divided(items: Sequence[Item], samples: Dataset | None) -> tuple[list[Item]
 def _requests(
     stored: Sequence[StoredProfile], template: Template, real: Sequence[Item], untuned: bool
 ) -> dict[str, dict[str, Any]]:
-    """Half of each batch is attacks."""
+    """Half of each batch is attacks: of the kinds that its profile remembers, or else of the real images'."""
     kinds = Counter(item.attack for item in real if item.attack in BUILT_IN) or Counter(["inpaint-rewrite"])
     plain = {
         "templates": [template.asset.reference],
@@ -232,6 +261,7 @@ def _requests(
     tuned = {
         one.asset.name: plain
         | {"profile": one.asset.reference, "portraits": one.profile.tuning.get("portraits", ILLUSTRATED)}
+        | ({"attacks": {MIX: 0.5}} if one.profile.attacks else {})
         for one in stored
     }
     portraits = next(iter(tuned.values()))["portraits"]

@@ -1,7 +1,7 @@
 """The checks that put images before a detector again: compression, and whether a batch is fit to judge it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -19,6 +19,8 @@ from specimen.evaluation.report.alterations import resaved, with_legends
 from specimen.evaluation.results import Compression, Fitness, Rate
 from specimen.evaluation.scores.columns import Column
 from specimen.evaluation.scores.provenance import Provenance
+from specimen.evaluation.scores.real import RealScores
+from specimen.evaluation.scores.truth import truth_of_dataset
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.performance import Judged
 from specimen.evaluation.statistics.significance import LEVEL, p_higher
@@ -28,6 +30,7 @@ SENSITIVE = 0.10
 DIVERGENT = 0.15
 """The least difference in rejection that makes a batch unfit, if chance does not explain it either."""
 FAILED = "it failed when it was asked again"
+_OTHER_SCALE = "its scores file may be on another scale than its scores of the samples; give --real"
 _AT_ONCE = 32
 
 
@@ -69,11 +72,14 @@ class Examiner:
             sensitive=bool(flipped.mean() > SENSITIVE),
         )
 
-    def fitness(self, samples: Sequence[Item], generated: Rate, legend: bool) -> Fitness:
-        """`samples` are genuine. `legend`: the evaluated images bear one. Only answered samples count."""
-        chosen = [samples[row] for row in self._drawn(np.arange(len(samples)), self.options.check_images)]
+    def real(self, samples: Dataset) -> RealScores:
+        return RealScores(truth_of_dataset(samples), self._scores(map(probe_of, samples.items)))
+
+    def fitness(self, samples: Dataset, real: RealScores, generated: Rate, legend: bool) -> Fitness:
+        """On the genuine samples that are answered. `legend`: the evaluated images bear one."""
+        chosen = [item for item in samples.items if item.label == "bona_fide"]
         people = Column.of(str(item.columns.get("subject", item.file_name)) for item in chosen).codes
-        scores = [self._scores(map(probe_of, chosen))]
+        scores = [real.scores[~real.truth.attack]]
         scores.append(self._scores(with_legends(probe_of(item), item.notes()) for item in chosen))
         if any(np.isnan(one).all() for one in scores):
             raise SpecimenError(f"{self.detector.name} answered none of the samples")
@@ -125,14 +131,17 @@ def run_checks(
     at_hand: dict[str, Detector],
     origin: Provenance,
     people: Array,
-    genuine: list[Item] | None,
+    samples: Dataset | None,
     options: Options,
     progress: Progress | None,
-) -> None:
-    if genuine and not at_hand:
+) -> dict[str, RealScores | str]:
+    """Gives each detector's scores of the samples, for a forecast; or why they cannot serve for one."""
+    found: dict[str, RealScores | str] = {}
+    if samples and not at_hand:
         first = judged[0].performance
         raise InputError(f"samples cannot be put before {first.name}: {first.unchecked}; give --detector")
-    each = sum(2 * min(options.check_images, len(images or ())) for images in (origin.items, genuine))
+    each = 2 * min(options.check_images, len(origin.items or ()))
+    each += sum(1 + (item.label == "bona_fide") for item in samples.items) if samples else 0
     done, total = 0, each * len(at_hand)
 
     def scored(images: int) -> None:
@@ -156,21 +165,28 @@ def run_checks(
             if origin.items:
                 result.compression = examiner.compression(origin.items, people, origin.manifest is not None)
                 result.unchecked = None if result.compression else "it did not answer both classes"
-            if genuine and result.rejected:
-                result.fitness = examiner.fitness(genuine, result.rejected, origin.source != "outside")
+            if samples and result.rejected:
+                real, generated = examiner.real(samples), origin.source != "outside"
+                result.fitness = examiner.fitness(samples, real, result.rejected, generated)
+                if generated:
+                    found[result.name] = real if _same_scale(detector, one) else _OTHER_SCALE
         except InputError:
             raise
         except SpecimenError:  # a vendor that is down by now must not cost the others their report
             result.unchecked = FAILED
+    return found
 
 
-def genuine_samples(samples: PathLike | Dataset, options: Options) -> list[Item]:
+def read_samples(samples: PathLike | Dataset, options: Options) -> Dataset:
+    """At most `check_images` of each class."""
     if not options.check_images:
         raise InputError("samples are for the fitness check, which needs --check-images above 0")
-    dataset = as_dataset(samples)
-    if not (genuine := [item for item in dataset.labelled().items if item.label == "bona_fide"]):
+    dataset = as_dataset(samples).labelled()
+    attack, rng = np.array([item.label == "attack" for item in dataset.items]), stream(options.seed, "checks")
+    if attack.all():
         raise InputError("the samples hold no bona fide image, and the fitness check needs genuine ones")
-    return genuine
+    drawn = (rng.permutation(np.flatnonzero(own))[: options.check_images] for own in (~attack, attack))
+    return replace(dataset, items=[dataset.items[row] for rows in drawn for row in np.sort(rows)])
 
 
 def _named_detectors(
@@ -203,9 +219,12 @@ def _local_detector(judged: Judged, library: Library) -> Detector | str:
 
 def _threshold_for(detector: Detector, judged: Judged) -> float | None:
     """The evaluation's threshold, unless the file may be on another scale than the detector's new scores."""
+    return judged.threshold if _same_scale(detector, judged) else detector.threshold
+
+
+def _same_scale(detector: Detector, judged: Judged) -> bool:
     ours = judged.answers.meta is not None or judged.performance.name == detector.name
-    same_way = judged.answers.higher_means == "attack" and not judged.answers.verdict_only
-    return judged.threshold if ours and same_way else detector.threshold
+    return ours and judged.answers.higher_means == "attack" and not judged.answers.verdict_only
 
 
 def _is_behind(detector: Detector, judged: Judged) -> bool:

@@ -134,7 +134,10 @@ def _certainty(evaluation: Evaluation, one: Performance) -> Iterator[str]:
         if gate.detector == one.name:
             yield from _doubts(gate)
     if evaluation.data.source == "batch":
-        yield "These documents are generated, and real ones may fare otherwise."
+        further = (
+            "The forecast allows for that." if one.forecast else "Give --real or --samples for a forecast."
+        )
+        yield f"These documents are generated, and real ones may fare otherwise. {further}"
 
 
 def _doubts(gate: Gate) -> Iterator[str]:

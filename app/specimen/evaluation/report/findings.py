@@ -97,7 +97,8 @@ def _of_fitness(one: Performance, data: Data) -> Iterator[Finding]:
             f"{percent(fitness.generated.rate)} of the bona fides here. "
             f"{cause or 'It treats them unlike real documents, perhaps for their issuer, face or capture'}."
         )
-        yield Finding(level="stop", code="unfit", text=text)
+        corrected = " The forecast corrects for that." if one.forecast and one.forecast.worst_kind else ""
+        yield Finding(level="stop", code="unfit", text=text + corrected)
     elif (one.bpcer or 0) >= NEARLY_ALL and not one.inverted:
         separates = (one.auc or 0) > _SEPARATES or data.source == "outside"
         cause = "A detector may reject every generated card for its legend, issuer or face; or the"
@@ -106,6 +107,9 @@ def _of_fitness(one: Performance, data: Data) -> Iterator[Finding]:
             f"{'The' if separates else cause} threshold may not suit these scores."
         )
         yield Finding(level="stop", code="rejects-nearly-all", text=text)
+    if one.no_forecast:
+        text = f"No forecast for real documents can be given for {one.name}: {one.no_forecast}."
+        yield Finding(level="caution", code="no-forecast", text=text)
     if (check := one.compression) and check.sensitive:
         text = (
             f"The verdicts of {one.name} rest on compression: {percent(check.flipped.rate)} flip when both "

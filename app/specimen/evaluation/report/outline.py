@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from specimen.evaluation.report import tables
+from specimen.evaluation.report import forecast, tables
 from specimen.evaluation.report.tables import Table
 from specimen.evaluation.results import NAMES, Evaluation
 
@@ -19,8 +19,15 @@ class Section:
 
 
 def outline(evaluation: Evaluation) -> list[Section]:
-    """The first section is the decision."""
+    """The forecast leads where there is one, and then comes the decision."""
     return [one for sections in _SECTIONS for one in sections(evaluation) if one.lines or one.tables]
+
+
+def _forecast(evaluation: Evaluation) -> Iterator[Section]:
+    if evaluation.has_forecast:
+        lines = [line for one in evaluation.detectors for line in forecast.sentences(one)]
+        shown = [forecast.table(one.forecast, one) for one in evaluation.detectors if one.forecast]
+        yield Section(forecast.TITLE, lines, shown)
 
 
 def _decision(evaluation: Evaluation) -> Iterator[Section]:
@@ -90,4 +97,4 @@ def _findings(evaluation: Evaluation) -> Iterator[Section]:
     yield Section("Before you rely on this", [f"{_HEADS[one.level]}: {one.text}" for one in others])
 
 
-_SECTIONS = (_decision, _gates, _figures, _ranking, _curves, _fairness, _findings)
+_SECTIONS = (_forecast, _decision, _gates, _figures, _ranking, _curves, _fairness, _findings)

@@ -7,7 +7,7 @@ from typing import Any
 from specimen.core.pages import PALETTE, render_page
 from specimen.datasets import Item
 from specimen.detectors import Detector
-from specimen.evaluation.report import tables
+from specimen.evaluation.report import forecast, tables
 from specimen.evaluation.report.charts import det_chart, histogram_chart, sweep_chart
 from specimen.evaluation.report.mistakes import Picture, picture_of
 from specimen.evaluation.results import BONA_FIDE, NAMES, Curve, Evaluation, Gate, Performance
@@ -44,6 +44,7 @@ def report_page(evaluation: Evaluation, generated: Sequence[Item], at_hand: Mapp
         colours=colours,
         palette=PALETTE,
         tables=tables,
+        forecast=forecast,
     )
 
 

@@ -27,7 +27,6 @@ LEAST = 3
 """Fewer samples of a kind would make all its forgeries alike, so then part of its usual errors stays."""
 _MOST = 40
 _FITTED = ("size", "width", "offset_x", "offset_y", "stroke", "softness")
-_ERRORS = ("size_error", "position_error", "tone_error")
 _SAME_INK = 8
 _PLAIN_SEAM = 1.2
 _OVERFLOW = 5
@@ -59,8 +58,9 @@ def fit_forgers(
             for sample, quantile in zip(measures, _quantiles(values), strict=True):
                 quantiles[sample.number][f"tamper.{key}"] = quantile
         if measures:  # what the errors stood for is now in the distributions
+            unfitted = ("position_error", "tone_error", *(["size_error"] if kind in REWRITES else []))
             errors, kept = usual(STAGES["tamper"]), max(0, 1 - len(measures) / LEAST)
-            found |= {name: round(kept * getattr(errors, name), 3) for name in _ERRORS}
+            found |= {name: round(kept * getattr(errors, name), 3) for name in unfitted}
         if len(forged) >= LEAST:
             found["prefer"] = _targets([name for _, name in forged], template, {s.side for s, _ in forged})
         if found:
