@@ -75,3 +75,24 @@ def test_augmentation(library, tmp_path):
     assert rows["all of it"]["eer"] == 0 and rows["all of it"]["fid"] < rows["half, and cut"]["fid"]
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "simulated attacks" in page and "image/svg" in page and "image/jpeg" not in page
+
+
+def test_validity(library, tmp_path):
+    forger = {"tamper.ink": "#3030b0", "tamper.font": "Noto Serif", "tamper.weight": 700}
+    for name, own in (("right", forger), ("subtle", {"attack.strength": 0})):
+        profile = Profile(template="utopia-id", forgers={"inpaint-rewrite": own}, guides=["guide@callable"])
+        store_profile(profile, name, library)
+    real, samples = (
+        batch(
+            tmp_path / str(count), count=count, seed=count, profile="right", attacks={"inpaint-rewrite": 0.5}
+        )
+        for count in (22, 20)
+    )
+    guide = specimen.from_callable(lambda _: pytest.fail("it guided"), name="guide", higher_means="attack")
+    study = studies.validity(real, ["right", "subtle"], samples, [guide], count=20, seeds=1, untuned=False)
+    floor, right, subtle = study.rows
+    assert floor["tested on"] == "other real images" and "24 detectors" in study.markdown()
+    assert subtle["apcer_bias"] > right["apcer_bias"] + 0.15 and subtle["auc_error"] > right["auc_error"]
+    assert right["forecast_given"] > 0 and "guide is left out" in study.remarks[1]
+    with pytest.raises(specimen.InputError, match="at least 10 people"):
+        studies.validity(real, ["right"], real)

@@ -57,8 +57,8 @@ def evaluate(
 
     `key` holds the labels: DATA, or a table. `baseline` holds an earlier version's scores of the same images.
     `real` holds the same detectors' scores of a few real images, for the forecast; `samples` are such images
-    themselves, and serve the fitness check too. `report`, `markdown` and `junit` are files to write. `detectors` may
-    be sent images, as may those of the options. `keys` outrank the options.
+    themselves, and serve the fitness check too. `report`, `markdown` and `junit` are files to write.
+    `detectors` may be sent images, as may those of the options. `keys` outrank the options.
     """
     asked = read_options(Options, options, keys)
     page, notes, tests = _output(report, ".html", ".htm"), _output(markdown, ".md"), _output(junit, ".xml")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, product
-from typing import Any, get_args
+from typing import Any
 
 from specimen.attacks.forgery import ANY, Donor, TamperParameters
 from specimen.attacks.registry import NONE, Tampering
@@ -278,7 +278,9 @@ class Plan:
         return {
             getattr(sampler.draw(lambda *_, u=u: u), name)
             for own in asked[:_LEVELS_TRIED]
-            for sampler in (self._sampler(template, scope, own, label) for label in get_args(Label))
+            for sampler in (
+                self._sampler(template, scope, own, chain) for chain in ((), *map(tuple, self._chains))
+            )
             for u in (1e-9, 0.25, 0.5, 0.75, 1 - 1e-9)
         }
 

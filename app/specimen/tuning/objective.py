@@ -23,7 +23,7 @@ class Value:
     """Each dictionary is by guide."""
 
     objective: float
-    """λ0 · SSIM + Σ λk · (1 − mismatch); or, to match verdicts, λ0 · SSIM + Σ λk · consistency. It may be NaN."""
+    """λ0 · SSIM + Σ λk · (1 − mismatch), or else Σ λk · consistency to match verdicts. It may be NaN."""
     smooth: float
     """It steers the search, so it has slopes where verdicts are flat."""
     ssim: float

@@ -99,7 +99,7 @@ class Forger:
 def _moved(
     choice: Scalar | Distribution, by: float, stretch: float, parameter: Parameter
 ) -> Scalar | Distribution:
-    """A number, or the distribution of one that a direct fit gave: shifted, and stretched about its median."""
+    """A number, or a direct fit's distribution of one: shifted, and stretched about its median."""
     middle = float(parameter.draw(choice, 0.5))
 
     def move(value: Any) -> float:

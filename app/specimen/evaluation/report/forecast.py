@@ -32,7 +32,8 @@ def sentences(one: Performance) -> list[str]:
     return [
         *lines,
         f"{basis}no real attack. The 95% intervals allow for the step from generated to real documents, but "
-        "only if real forgers work like the generated ones: tune a profile on forged samples, or add real attacks.",
+        "only if real forgers work like the generated ones: tune a profile on forged samples, or add real "
+        "attacks.",
     ]
 
 

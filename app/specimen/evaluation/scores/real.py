@@ -31,8 +31,8 @@ def read_real(paths: Sequence[PathLike], answers: Sequence[Answers]) -> dict[str
             own = named.get(real.name, in_order if len(parts) == 1 else None)
             if own is None or (own.meta and real.meta and own.meta.detector != real.meta.detector):
                 raise InputError(
-                    f"{path.name} holds scores of {real.meta.detector if real.meta else real.name}, which is not "
-                    "evaluated here; give the same detector's scores, in one file for each scores file"
+                    f"{path.name} holds scores of {real.meta.detector if real.meta else real.name}, "
+                    "which is not evaluated here; give the same detector's scores, one file for each"
                 )
             if own.name in found:
                 raise InputError(f"two files hold real scores of {own.name}; join them into one")

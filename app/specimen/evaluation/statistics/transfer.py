@@ -90,7 +90,7 @@ def expected_apcer(
 def _need(real: Sampled) -> None:
     if real.people < LEAST_REAL:
         raise NoForecastError(
-            f"it needs real bona fide images of {LEAST_REAL} people with a score, and has {real.people}; add more"
+            f"it needs real bona fide scores of {LEAST_REAL} people, and has {real.people}; add more"
         )
 
 
