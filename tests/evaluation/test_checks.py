@@ -65,7 +65,7 @@ def test_a_detector_that_rejects_the_legend_is_not_ranked(small_batch, private_c
     fussy, calm = (one.fitness for one in found.detectors)
     assert (fussy.samples.rate, fussy.samples_with_legend.rate, fussy.generated.rate) == (0, 1, 1)
     assert (fussy.legend_matters, calm.unfit) == (True, False)
-    assert (found.findings[0].code, found.ranking, steps[-1]) == ("unfit", None, (64, 64))
+    assert (found.findings[0].code, found.ranking, steps[-1]) == ("unfit", None, (80, 80))
     page = (tmp_path / "r.html").read_text()
     assert page.index("not fit to judge fussy") < page.index("What it misses")
     assert "jane-doe" not in page
@@ -120,7 +120,7 @@ def test_a_remote_detector_gets_images_only_when_it_is_named(vendor, private_car
     assert not bodies
     assert "127.0.0.1" not in (tmp_path / "r.html").read_text()
     found = evaluate(path, {"detectors": ["acme"], "check_images": 4}, samples=private_cards)
-    assert (len(bodies), found.detectors[0].fitness.samples.images) == (16, 4)
+    assert (len(bodies), found.detectors[0].fitness.samples.images) == (20, 4)
 
 
 def test_outside_data_is_never_pictured_or_named(private_cards, scored, tmp_path):

@@ -7,6 +7,7 @@ import specimen
 from specimen.plan.profile import Profile, store_profile
 from specimen.studies.augmentation import augmentation
 from specimen.studies.utility import utility
+from specimen.studies.validity import validity
 
 pytest.importorskip("torch")
 
@@ -89,10 +90,10 @@ def test_validity(library, tmp_path):
         for count in (22, 20)
     )
     guide = specimen.from_callable(lambda _: pytest.fail("it guided"), name="guide", higher_means="attack")
-    study = studies.validity(real, ["right", "subtle"], samples, [guide], count=20, seeds=1, untuned=False)
+    study = validity(real, ["right", "subtle"], samples, [guide], count=20, seeds=1, untuned=False)
     floor, right, subtle = study.rows
     assert floor["tested on"] == "other real images" and "24 detectors" in study.markdown()
     assert subtle["apcer_bias"] > right["apcer_bias"] + 0.15 and subtle["auc_error"] > right["auc_error"]
     assert right["forecast_given"] > 0 and "guide is left out" in study.remarks[1]
     with pytest.raises(specimen.InputError, match="at least 10 people"):
-        studies.validity(real, ["right"], real)
+        validity(real, ["right"], real)

@@ -30,7 +30,10 @@ class Evaluate(Options, Operation[Evaluation]):
     baseline: _Scores | None = Field(
         None, description="An earlier version's scores; a regression exits with 1"
     )
-    samples: Data | None = Field(None, description="Genuine samples, to check that the batch is a fit test")
+    real: Annotated[list[ScoresFile], Listed] = Field(
+        [], description="The same detector's scores of a few real images, for a forecast of the real rates"
+    )
+    samples: Data | None = Field(None, description="Real images, for the forecast and the fitness check")
     detectors: Detectors = Field([], description="A detector that the checks may send images to")  # type: ignore[assignment]
     report: Annotated[Path | None, Output("report.html")] = Field(None, description="The report, in HTML")
     markdown: Annotated[Path | None, Output("summary.md")] = Field(None, description="A summary, in Markdown")

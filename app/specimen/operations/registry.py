@@ -100,6 +100,7 @@ OPERATIONS = (
     _list("fonts list", "fonts", "font families"),
 
     _study("consistency", "Measure what JPEG tables, SSIM, a guide and each search add to consistency."),
+    _study("validity", "Whether results on a profile's documents predict results on real ones."),
     _study("utility", "Train on generated documents alone, untuned and tuned, and test on your own."),
     _study("augmentation", "Train on part of the real data, on all, and on the part with synthetic attacks."),
 )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, StringConstraints
 
 from specimen.core.library import Library
+from specimen.core.options import Listed
 from specimen.core.settings import Lane
 from specimen.datasets import as_dataset
 from specimen.operations.fields import Data, Detectors, Images, NamedDetector, Output
@@ -28,6 +29,29 @@ class _Study(Operation[Study]):
 
     def summary(self, result: Study) -> str:
         return result.markdown()
+
+
+class ValidityStudy(_Study):
+    data: Data = Field(description="Real images of both classes, which nothing was tuned on")
+    profiles: Annotated[list[str], Listed] = Field(
+        min_length=1, max_length=20, description="A profile to test"
+    )
+    samples: Data | None = Field(
+        None,
+        description="Those that were tuned on, which set the floor; by default, a third of the data does",
+    )
+    detectors: Detectors = Field([], description="A detector of your own, to join the panel")
+    count: int = Field(300, ge=20, le=10_000, description="Documents in each batch")
+    untuned: bool = Field(True, description="Test the untuned template too")
+    seeds: _Seeds = 3
+
+    arguments = ("data",)
+    examples: ClassVar = {"With one profile": {"data": "others", "profiles": ["ours"], "samples": "samples"}}
+
+    def run(self, context: Context) -> Study:
+        from specimen.studies.validity import validity
+
+        return validity(**self.keywords(context))
 
 
 class ConsistencyStudy(_Study):

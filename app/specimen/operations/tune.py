@@ -128,7 +128,7 @@ def _figures(*columns: Agreement | None) -> str:
     shown: Mapping[str, Agreement] = {title: one for title, one in zip(titles, columns, strict=True) if one}
 
     def cell(figures: Agreement, name: str, detector: str | None, form: str) -> str:
-        value = getattr(figures, name)[detector] if detector else getattr(figures, name)
+        value = getattr(figures, name).get(detector) if detector else getattr(figures, name)
         ends = figures.intervals.get(f"{name}.{detector}" if detector else name)
         interval = f" ({ends[0]:{form}}–{ends[1]:{form}})" if ends else ""
         return "–" if value is None else f"{value:{form}}{interval}"
@@ -137,7 +137,8 @@ def _figures(*columns: Agreement | None) -> str:
         for name in ("field_ssim", "ssim", "colour_difference"):
             yield [name, *(cell(one, name, None, ".3f") for one in shown.values())]
         for detector in next(iter(shown.values())).consistency:
-            for name, form in (("consistency", ".1%"), ("score_gap", ".3f"), ("accuracy", ".1%")):
+            forms = {"mismatch": ".3f", "consistency": ".1%", "score_gap": ".3f", "accuracy": ".1%"}
+            for name, form in list(forms.items())[: 1 if detector.startswith("built-in ") else None]:
                 yield [f"{detector} {name}", *(cell(one, name, detector, form) for one in shown.values())]
 
     return table(("", *shown), rows())

@@ -1,6 +1,6 @@
 """Lays a profile under a request's own parameters."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from specimen.attacks.registry import MIX
 from specimen.core.errors import InputError, Problem
@@ -39,8 +39,11 @@ def tuned_choices(
     return choices
 
 
-def with_mix(request: Request, profile: Profile | None) -> Request:
-    """The request, with the profile's own attack kinds in place of the name `profile`."""
+def with_mix(request: Request, profile: Profile | None, count: int) -> Request:
+    """The request, with the profile's own attack kinds in place of the name `profile`.
+
+    A kind too rare to get one of the `count` documents leaves its share to the others.
+    """
     attacks = {name: share for name, share in request.attacks.items() if name.strip().lower() != MIX}
     if len(attacks) == len(request.attacks):
         return request
@@ -50,10 +53,17 @@ def with_mix(request: Request, profile: Profile | None) -> Request:
             f"the attack `{MIX}` stands for a profile's mix of attack kinds, but {fault}; "
             "name the kinds, or a profile that was tuned on forged samples"
         )
-    share = (sum(request.attacks.values()) - sum(attacks.values())) / sum(profile.attacks.values())
-    for chain, weight in profile.attacks.items():
-        attacks[chain] = attacks.get(chain, 0) + share * weight
+    share, weights = sum(request.attacks.values()) - sum(attacks.values()), profile.attacks
+    for chain, part in shared_out(share, weights, count).items():
+        attacks[chain] = attacks.get(chain, 0) + part
     return request.model_copy(update={"attacks": attacks})
+
+
+def shared_out(share: float, weights: Mapping[str, float], count: int) -> dict[str, float]:
+    """A share of `count` documents, divided among the attack kinds that would get at least one."""
+    least = min(max(weights.values()), sum(weights.values()) / max(share * count, 1))
+    kept = {kind: weight for kind, weight in weights.items() if weight >= least}
+    return {kind: share * weight / sum(kept.values()) for kind, weight in kept.items()}
 
 
 def profile_problems(request: Request, assets: Assets, columns: Columns) -> Iterator[Problem]:

@@ -39,7 +39,8 @@ def make_plan(
     stored = open_profile(request.profile, library) if request.profile else None
     if stored and stored.profile.template and "templates" not in request.model_fields_set:
         request = request.model_copy(update={"templates": [_at_hand(stored.profile.template, library)]})
-    request = with_mix(request, stored.profile if stored else None)
+    count = request.count or (len(table.rows) if table else DEFAULT_COUNT)
+    request = with_mix(request, stored.profile if stored else None, count)
     assets = open_assets(request, library, _templates_named(request, table), stored)
     columns = Columns(assets, request.reference_date)
     problems = list(profile_problems(request, assets, columns))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import kendalltau
 
 from specimen.attacks.registry import BUILT_IN, MIX
-from specimen.batch.interface import images
+from specimen.batch.interface import images_of, plan_for
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array
 from specimen.core.library import Library
@@ -23,6 +23,7 @@ from specimen.evaluation.statistics.metrics import choose_threshold, measure
 from specimen.evaluation.statistics.transfer import NoForecastError, Sampled, expected_apcer, expected_bpcer
 from specimen.people.portraits import ILLUSTRATED
 from specimen.plan.profile import StoredProfile, open_profile
+from specimen.plan.profile_defaults import shared_out
 from specimen.studies.panel import Example, Features, Observer, Panel
 from specimen.studies.table import Study, counter
 from specimen.template.fonts import open_fonts
@@ -118,10 +119,15 @@ class Bench:
     """The panel's view of one domain, which is set by the real images alone."""
 
     def __init__(
-        self, data: Dataset, template: Template, detectors: Sequence[Detector], tick: Callable[[], None]
+        self,
+        data: Dataset,
+        template: Template,
+        detectors: Sequence[Detector],
+        library: Library,
+        tick: Callable[[], None],
     ) -> None:
-        self._detectors, self._tick = detectors, tick
-        reader = Reader(data, template, open_fonts(Library()), None)
+        self._detectors, self._library, self._tick = detectors, library, tick
+        reader = Reader(data, template, open_fonts(library), None)
         spread = np.linspace(0, len(data.items) - 1, _LOOKED_AT).astype(int).tolist()
         (self.view, self.side), _ = Counter((s.view, s.side) for s in reader.read(spread)).most_common(1)[0]
         fields = template.fields_on(self.side)
@@ -154,7 +160,7 @@ class Bench:
         return self.look(((item.path.read_bytes(), item.label == "attack") for item in items), cover=cover)
 
     def generated(self, request: Mapping[str, Any]) -> Seen:
-        made = images(request, views=[self.view], sides=[self.side])
+        made = images_of(plan_for(request, None, {"views": [self.view], "sides": [self.side]}, self._library))
         return self.look((image.data, image.row["label"] == "attack") for image in made)
 
     def examples(self, items: Sequence[Item], seen: Seen) -> list[Example]:
@@ -176,13 +182,14 @@ def validity(
     count: int = 300,
     seeds: int = 3,
     untuned: bool = True,
+    library: Library | None = None,
     progress: Progress | None = None,
 ) -> Study:
     """Nothing was fitted to `data`. The `samples`, which the profiles were tuned on, set the floor.
 
     Without them a third of the people in `data` are set aside for it. `detectors` join the panel.
     """
-    library = Library()
+    library = library or Library()
     stored = [open_profile(name, library) for name in profiles]
     template = _template(stored, library)
     real, others, remarks = _divided(data.labelled().items, samples)
@@ -195,9 +202,9 @@ def validity(
     remarks += [
         f"{one.name} is left out, since it guided the tuning." for one in joining if one.name in guides
     ]
-    requests = _requests(stored, template, real, untuned)
+    requests = _requests(stored, template, real, count, untuned)
     tick = counter(progress, len(real) + len(others) + seeds * len(requests) * count)
-    bench = Bench(data, template, [one for one in joining if one.name not in guides], tick)
+    bench = Bench(data, template, [one for one in joining if one.name not in guides], library, tick)
     seen, floor = bench.real(real, cover=True), bench.real(others)
     examples, rows = bench.examples(real, seen), []
     for seed in range(seeds):
@@ -205,7 +212,7 @@ def validity(
         truth, other = seen.scored(panel.held_out()), floor.scored(panel.scores(floor.features))
         rows.append({"tested on": FLOOR, "seed": seed, **errors(truth, other)})
         for name, request in requests.items():
-            batch = bench.generated(request | {"count": count, "seed": seed})
+            batch = bench.generated(request | {"seed": seed})
             made = batch.scored(panel.scores(batch.features))
             rows.append(
                 {"tested on": name, "seed": seed} | errors(truth, made) | forecasts(truth, other, made, seed)
@@ -250,13 +257,14 @@ def _divided(items: Sequence[Item], samples: Dataset | None) -> tuple[list[Item]
 
 
 def _requests(
-    stored: Sequence[StoredProfile], template: Template, real: Sequence[Item], untuned: bool
+    stored: Sequence[StoredProfile], template: Template, real: Sequence[Item], count: int, untuned: bool
 ) -> dict[str, dict[str, Any]]:
     """Half of each batch is attacks: of the kinds that its profile remembers, or else of the real images'."""
     kinds = Counter(item.attack for item in real if item.attack in BUILT_IN) or Counter(["inpaint-rewrite"])
     plain = {
         "templates": [template.asset.reference],
-        "attacks": {kind: 0.5 * n / kinds.total() for kind, n in kinds.items()},
+        "attacks": shared_out(0.5, kinds, count),
+        "count": count,
     }
     tuned = {
         one.asset.name: plain

@@ -62,8 +62,9 @@ def built_in_guides(samples: Sequence[Sample], template: Template) -> list[Detec
             return float(np.log(np.hypot(_USUAL, np.abs(off[:, place]).max())))
 
         scores = np.array([score(one) for one in seen])
+        plain = scores.clip(np.log(np.hypot(_USUAL, 1)))  # within one spread lies only compression
         known = ~np.isnan(scores)
-        if len(set(attack[known])) == 2 and measure(scores[known], attack[known]).auc >= _LEAST_AUC:
+        if len(set(attack[known])) == 2 and measure(plain[known], attack[known]).auc >= _LEAST_AUC:
             version = digest(scores.tobytes())[:16]
             guides.append(_Guide(name, version, choose_threshold(scores, attack), measured, score))
     return guides
