@@ -7,7 +7,19 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from specimen.api import assets, batches, datasets, detectors, exports, live, operations, operator, pages
+from specimen.api import (
+    assets,
+    batch_details,
+    batches,
+    datasets,
+    detectors,
+    exports,
+    jobs,
+    live,
+    operations,
+    operator,
+    pages,
+)
 from specimen.api.context import Running
 from specimen.api.guards import Guard
 from specimen.api.metrics import Timing, registry_for
@@ -56,7 +68,9 @@ def create_app(running: Running, keyed: bool) -> FastAPI:
         app.add_exception_handler(kind, lambda _, error: problem_for(error, store))
     for router in (
         batches.router,
+        batch_details.router,
         exports.router,
+        jobs.every_kind,
         batches.previews,
         assets.router,
         datasets.router,

@@ -1,18 +1,22 @@
-"""The routes that show a detector, and score one image."""
+"""The routes that show a detector, try it, and score one image."""
 
 import io
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from specimen import detectors
 from specimen.api.assets import or_not_found
-from specimen.api.context import Service
+from specimen.api.context import Operator, Service
 from specimen.api.forms import Body, documented
 from specimen.core.errors import InputError
+from specimen.core.library import Library
 from specimen.core.options import Strict
 from specimen.detectors.interface import UNREADABLE
+from specimen.detectors.trial import Trial, Verdict, try_detector, verdict_of
+from specimen.operations.detectors import AddDetector
+from specimen.operations.operation import Context
 from specimen.store.uploads import check_pixels
 
 router = APIRouter(prefix="/v1/detectors", tags=["detectors"])
@@ -27,13 +31,37 @@ class Score(BaseModel):
     score: float | None = Field(description="Higher means attack; null for a non-response")
     status: str = Field(examples=["ok"])
     threshold: float | None = Field(description="Null, as the verdict is, if nobody chose one")
-    verdict: Literal["bona_fide", "attack"] | None
+    verdict: Verdict | None
 
 
 @router.get("/{name}", summary="A detector's record, which holds no secret")
 def detector(service: Service, name: str) -> dict[str, Any]:
     with or_not_found():
         return detectors.describe_detector(name, service.library).summary()
+
+
+@router.post(
+    "/trial",
+    summary="Send one generated image to a vendor that is not added yet (operators)",
+    openapi_extra=documented(AddDetector, AddDetector.examples),
+)
+def trial_before_adding(service: Operator, form: Body) -> Trial:
+    """It takes the request that would add the vendor, and keeps nothing."""
+    if "file" in (content := form.content(AddDetector)) or not content.get("url"):
+        raise InputError("give the vendor's URL; a model is tried when it is added")
+    asked = form.read(AddDetector)
+    with service.store.scratch.folder() as scratch:
+        added = asked.run(Context(library := Library(scratch)))
+        service.record("try", f"detectors/{asked.name}", {"url": added["what"]})
+        return try_detector(asked.name, library)
+
+
+@router.post("/{name}/trial", summary="Score one generated image")
+def trial(service: Service, name: str) -> Trial:
+    with or_not_found():
+        reference = detectors.describe_detector(name, service.library).reference
+    service.record("try", f"detectors/{reference}")
+    return try_detector(reference, service.library)
 
 
 @router.post(
@@ -54,7 +82,5 @@ def score(service: Service, name: str, form: Body) -> Score:
     if outcome == UNREADABLE:
         raise InputError(f"{upload.name} cannot be read as an image")
     service.record("score", f"detectors/{reference}")
-    verdict: Any = None
-    if outcome.score is not None and opened.threshold is not None:
-        verdict = "attack" if outcome.score >= opened.threshold else "bona_fide"
+    verdict = verdict_of(outcome, opened)
     return Score(detector=reference, threshold=opened.threshold, verdict=verdict, **vars(outcome))

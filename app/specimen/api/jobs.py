@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from specimen.api import downloads
 from specimen.api.context import Context, Service
@@ -26,11 +26,40 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 Wait = Annotated[float, Query(ge=0, le=300, description="Seconds to wait for the job to end")]
 _QUICKEST, _SLOWEST = 0.04, 0.5
 _KEEP_ALIVE = 15
+_HEADLINE = ("images", "labels", "templates", "scored", "decision", "profile", "detector")
+
+every_kind = APIRouter(prefix="/v1/jobs", tags=["service"])
 
 
 class JobPage(BaseModel):
     items: list[JobStatus]
     total: int
+
+
+class ListedJob(JobStatus):
+    kind: str = Field(examples=["batches"])
+
+
+class MixedPage(BaseModel):
+    items: list[ListedJob]
+    total: int
+
+
+@every_kind.get("", summary="List the jobs of every kind, the newest first")
+def all_jobs(
+    service: Service,
+    kind: Annotated[str | None, Query(pattern="^[a-z]{1,32}$")] = None,
+    state: State | None = None,
+    offset: Offset = 0,
+    limit: Limit = 100,
+) -> MixedPage:
+    """Of each result, only the headline is given."""
+    jobs, total = service.store.jobs.page(kind, service.owner, state, offset, limit)
+    items = []
+    for job in jobs:
+        headline = job.result and {key: job.result[key] for key in _HEADLINE if key in job.result}
+        items.append(ListedJob(kind=job.kind, **dict(status_of(service, job)) | {"result": headline}))
+    return MixedPage(items=items, total=total)
 
 
 def job_router(kind: str, **shortcuts: str) -> APIRouter:

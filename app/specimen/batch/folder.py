@@ -195,7 +195,7 @@ def write_index(
 ) -> None:
     """The rows, checksums, contact sheet and, last, the manifest. `read` gives an image by its path."""
     counts: dict[str, Counter[str]] = {
-        key: Counter() for key in ("splits", "labels", "attacks", "held_back_by")
+        key: Counter() for key in ("splits", "labels", "attacks", "templates", "held_back_by")
     }
     held_back = 0
     shown: list[bytes] = []
@@ -209,6 +209,7 @@ def write_index(
             counts["splits"][shard.split] += len(receipt.rows)
             counts["labels"].update(row["label"] for row in receipt.rows)
             counts["attacks"].update(row["attack"] for row in receipt.rows)
+            counts["templates"].update(row["template"] for row in receipt.rows)
             counts["held_back_by"].update(key for keys in receipt.held_back for key in keys)
             held_back += len(receipt.held_back)
             for row in receipt.rows[: _ON_SHEET - len(shown)]:

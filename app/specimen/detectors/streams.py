@@ -2,10 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import TypeVar
 
+from specimen.core.cancellation import current_check
+
+_CHECK_SECONDS = 1.0
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -26,8 +29,15 @@ def ahead(
         for value in values:
             pending.append(pool.submit(function, value))
             if len(pending) > depth:
-                yield pending.popleft().result()
+                yield _awaited(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield _awaited(pending.popleft())
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _awaited(future: Future[R]) -> R:
+    """A cancelled job does not sit out the time limit of a vendor that hangs."""
+    while not wait([future], _CHECK_SECONDS).done:
+        current_check()()
+    return future.result()

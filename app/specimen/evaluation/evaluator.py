@@ -63,7 +63,7 @@ def evaluate(
     asked = read_options(Options, options, keys)
     page, notes, tests = _output(report, ".html", ".htm"), _output(markdown, ".md"), _output(junit, ".xml")
     sampled = None if samples is None else read_samples(samples, asked)
-    given = read_inputs(scores, baseline, key, asked.higher_means)
+    given = read_inputs(scores, baseline, key, asked)
     known: dict[str, RealScores | str] = {}
     known |= read_real([real] if isinstance(real, str | os.PathLike) else real, given.answers)
     split, rows = reported_rows(given.truth, asked)

@@ -47,6 +47,8 @@ def _limits(given: Any) -> Any:
 
 
 _Rate = Annotated[float, BeforeValidator(_rate)]
+_Name = Annotated[str, Field(min_length=1, max_length=100)]
+_Threshold = Annotated[float | None, BeforeValidator(lambda given: None if given == "none" else given)]
 
 
 class Options(Strict):
@@ -60,6 +62,12 @@ class Options(Strict):
     )
     higher_means: Annotated[list[Direction], Listed] = Field(
         [], max_length=MAX_DETECTORS, description="One for all scores files, or one for each"
+    )
+    names: Annotated[list[_Name], Listed] = Field(
+        [], max_length=MAX_DETECTORS, description="What to call the detector of each scores file"
+    )
+    own_thresholds: Annotated[list[_Threshold], Listed] = Field(
+        [], max_length=MAX_DETECTORS, description="One for each scores file, on its scale; `none` for none"
     )
     split: str | None = Field(
         None, description="The split to report on, or `all`; by default `test` where there is a `train` too"
@@ -96,6 +104,10 @@ class Options(Strict):
     def _consistent(self) -> Self:
         if self.target_apcer is not None and self.threshold != "validation":
             raise ValueError("a target APCER needs the threshold `validation`")
+        if self.threshold is not None and any(own is not None for own in self.own_thresholds):
+            raise ValueError("give either one threshold for all scores files, or each file's own")
+        if len(set(self.names)) < len(self.names):
+            raise ValueError("two scores files have the same name")
         return self
 
 

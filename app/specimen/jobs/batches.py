@@ -52,6 +52,10 @@ class StoredBatch:
     store: Store
     job: Job
 
+    def request(self) -> dict[str, Any]:
+        """With its rows."""
+        return orjson.loads(self.store.files.read(job_path(self.job.id, _ORDER)))["request"]
+
     def pack(self, shard: int) -> str:
         return job_path(self.job.id, f"shards/{shard}.zip")
 

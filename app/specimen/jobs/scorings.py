@@ -53,12 +53,20 @@ class ScoringTask(OperationTask):
             dataset = _uploaded(data_folder(self, asked["data"]))
             dataset = replace(dataset, items=dataset.items[part.start : part.stop])
         detector = open_detector(asked["detector"], self.library)
-        outcomes = score_items(detector, dataset.items, lambda *_: self.check())
+        # One shard at a time, as for a vendor, can count each image. Shards side by side count at their ends.
+        serial, before = self.job.serial, sum(self.store.jobs.images_by_shard(self.job).values())
+        outcomes = score_items(
+            detector,
+            dataset.items,
+            lambda done, _: self.check(done=before + done) if serial else self.check(),
+        )
         write_scores(path, dataset, detector, outcomes, shard=True)
         self.store.files.write(self.path(f"parts/{shard}.csv"), path.read_bytes())
         meta = json.loads(meta_path(path).read_bytes()) | {"device": getattr(detector, "device", None)}
         self.store.files.write(self.path(f"parts/{shard}.json"), json.dumps(meta).encode())
-        return Output(len(dataset.items), len(dataset.items))
+        if serial:
+            self.store.jobs.update(self.job, done=before + len(dataset.items))
+        return Output(0 if serial else len(dataset.items), len(dataset.items))
 
     def finish(self) -> dict[str, Any]:
         if not self.job.shards:

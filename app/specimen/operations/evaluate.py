@@ -1,24 +1,30 @@
 """`specimen evaluate`."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, Field, model_validator
 
+from specimen.core.errors import InputError
 from specimen.core.library import Library
 from specimen.core.options import Listed
 from specimen.core.settings import Lane
+from specimen.detectors import describe_detector
 from specimen.evaluation.options import Options
 from specimen.evaluation.results import Evaluation
-from specimen.operations.fields import Data, Detectors, Flag, Labels, Output, ScoresFile
+from specimen.operations.fields import Data, Detectors, Flag, Labels, Output, ScoresFile, Work
 from specimen.operations.operation import Context, Operation
+from specimen.operations.score import score_each
 
 _Scores = Annotated[list[ScoresFile] | dict[str, ScoresFile], Listed]
 
 
 class Evaluate(Options, Operation[Evaluation]):
     scores: _Scores = Field(
+        [],
         validation_alias=AliasChoices("scores", "scorings"),
         description="Scores files of the same images; on a service, also the ids of finished scorings",
     )
@@ -27,6 +33,10 @@ class Evaluate(Options, Operation[Evaluation]):
         validation_alias=AliasChoices("key", "data"),
         description="The labels: a batch, other DATA, or a table. Our own scores files need none",
     )
+    score_with: Detectors = Field(
+        [], description="A detector that scores the key's images first. A vendor is sent every image"
+    )
+    work: Work = Field(None, description="A folder to keep those scores in, to resume from")
     baseline: _Scores | None = Field(
         None, description="An earlier version's scores; a regression exits with 1"
     )
@@ -53,10 +63,44 @@ class Evaluate(Options, Operation[Evaluation]):
         },
     }
 
+    @model_validator(mode="after")
+    def _has_scores(self) -> Self:
+        if not self.scores and not self.score_with:
+            raise ValueError("give a scores file, or a detector to score with")
+        if self.score_with and not self.key:
+            raise ValueError("a detector to score with needs the images, as the key")
+        return self
+
     def run(self, context: Context) -> Evaluation:
+        if not self.score_with:
+            return self._evaluated(context)
+        assert self.key
+        with tempfile.TemporaryDirectory(prefix="specimen-scores-") as scratch:
+            scored, progress = score_each(self.key, self.score_with, self.work or Path(scratch), context)
+            return self._after(scored)._evaluated(replace(context, progress=progress))
+
+    def _after(self, scored: dict[str, Path]) -> Self:
+        """The request with these files before its own, which keep what was said of each."""
+        given = list(self.scores.values() if isinstance(self.scores, dict) else self.scores)
+        names = self.names or (list(self.scores) if isinstance(self.scores, dict) else [])
+        directions = self.higher_means
+        if len(directions) == 1:
+            directions = directions * (len(given) + len(self.baseline or ()))
+        if taken := scored.keys() & set(names):
+            raise InputError(f"{min(taken)} is the name of a detector and of a scores file; rename the file")
+        each = {
+            "scores": [*scored.values(), *given],
+            "names": names and [*scored, *names],
+            "higher_means": directions and ["attack"] * len(scored) + [*directions],
+            "own_thresholds": self.own_thresholds and [None] * len(scored) + [*self.own_thresholds],
+        }
+        return self.model_copy(update=each)
+
+    def _evaluated(self, context: Context) -> Evaluation:
         from specimen.evaluation.evaluator import evaluate
 
-        own = {name: getattr(self, name) for name in type(self).model_fields.keys() - Options.model_fields}
+        passed = type(self).model_fields.keys() - Options.model_fields.keys() - {"score_with", "work"}
+        own = {name: getattr(self, name) for name in passed}
         return evaluate(
             options=self.settings(Options, detectors=[]),
             detectors=self.detectors,
@@ -65,8 +109,15 @@ class Evaluate(Options, Operation[Evaluation]):
             **own,
         )
 
+    def pinned(self, library: Library) -> dict[str, Any]:
+        references = [describe_detector(str(name), library).reference for name in self.score_with]
+        return {"score_with": references} if references else {}
+
+    def files(self, result: Evaluation, library: Library) -> Iterable[Path]:
+        return self.work.glob("scores-*.csv") if self.work else ()
+
     def lane(self, library: Library) -> Lane:
-        return "gpu" if self.detectors else "cpu"
+        return "gpu" if self.detectors or self.score_with else "cpu"
 
     def failures(self, result: Evaluation) -> Sequence[str]:
         return result.failures

@@ -1,18 +1,22 @@
 """`specimen score`."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from specimen.core.errors import InputError
 from specimen.core.library import Library
+from specimen.core.progress import Progress
 from specimen.core.settings import Lane
 from specimen.core.terminal import notes
 from specimen.datasets import Dataset, as_dataset
 from specimen.datasets.model import LeftOut, left_out_lines
-from specimen.detectors import describe_detector, open_detector, score_items, write_scores
+from specimen.detectors import Detector, describe_detector, open_detector, probe_of, score_items, write_scores
 from specimen.detectors.faults import cause_of
 from specimen.detectors.scores_file import refuse_other_file
 from specimen.operations.fields import DATA, Data, NamedDetector, Output
@@ -93,3 +97,34 @@ class Score(Operation[Scoring]):
             f"Scored {result.scored:,} of {result.images:,} images with {result.detector}; wrote {self.out}."
         )
         return "\n".join([*notes(result.remarks), *left_out_lines(result.left_out), *missing, done])
+
+
+def score_each(
+    data: Path | Dataset, detectors: Sequence[str | Detector], folder: Path, context: Context
+) -> tuple[dict[str, Path], Progress]:
+    """A scores file for each, by name. One that `folder` has from the same detector and images is kept.
+
+    Also gives the progress for a later step, which leaves the count of scored images as it is.
+    """
+    dataset, files = as_dataset(data), dict[str, Path]()
+    opened = [open_detector(one, context.library) if isinstance(one, str) else one for one in detectors]
+    if len({one.name for one in opened}) < len(opened):
+        raise InputError("two of the detectors to score with have the same name")
+    total, images = len(opened) * len(dataset.items), hashlib.sha256()
+    for item in dataset.items:
+        images.update(hashlib.sha256(probe_of(item).data).digest())
+
+    def report(done: int, _: int) -> None:
+        if context.progress:
+            context.progress(min(len(files) * len(dataset.items) + done, total), total)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for detector in opened:
+        report(0, total)
+        out, stamp = folder / f"scores-{detector.name}.csv", f"{detector.reference} {images.hexdigest()}"
+        mark = out.with_suffix(".done")
+        if not (out.is_file() and mark.is_file() and mark.read_text("utf-8") == stamp):
+            Score(data=dataset, detector=detector, out=out).run(replace(context, progress=report))
+            mark.write_text(stamp, "utf-8")
+        files[detector.name] = out
+    return files, report

@@ -4,10 +4,11 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from specimen.core.errors import InputError
 from specimen.core.library import Library
@@ -17,6 +18,7 @@ from specimen.datasets import as_dataset
 from specimen.detectors import describe_detector
 from specimen.operations.fields import Data, Detectors, Flag, Name, Output, Work
 from specimen.operations.operation import Context, Operation
+from specimen.operations.templates import ImportTemplate
 from specimen.people.portraits import open_portraits
 from specimen.plan.profile import PROFILE_FILE, open_profile
 from specimen.template.catalogue import open_template
@@ -24,7 +26,17 @@ from specimen.tuning.agreement import Agreement
 from specimen.tuning.results import Consistency, Tuning
 from specimen.tuning.settings import TRIALS_FILE, ConsistencySettings, TuningSettings
 
+_IMPORT_PERCENT = 20
 _REPORT = Output("report.html", private=True, default="{name}.private.html")
+
+
+def _part(context: Context, start: int, end: int) -> Context:
+    """For a step that runs from one percentage of the work to another."""
+    if not (whole := context.progress):
+        return context
+    return replace(
+        context, progress=lambda done, total: whole(start + (end - start) * done // max(total, 1), 100)
+    )
 
 
 def _freed(items: list[str]) -> dict[str, list[str]]:
@@ -35,6 +47,8 @@ def _freed(items: list[str]) -> dict[str, list[str]]:
 class Tune(TuningSettings, Operation[Tuning]):
     samples: Data = Field(description="Your own documents. They stay private")
     name: Name
+    template: str | None = Field(None, description="The template that the samples show")  # type: ignore[assignment]
+    import_as: Name | None = Field(None, description="In its place: import it from the samples, by this name")
     guides: Detectors = Field([], description="A detector to agree with")  # type: ignore[assignment]
     report: Annotated[Path | None, _REPORT] = Field(
         None, description="The private report, which shows samples"
@@ -47,7 +61,22 @@ class Tune(TuningSettings, Operation[Tuning]):
         "With a guide": {"template": "our-card", "samples": "samples", "guides": ["probe"], "name": "ours"}
     }
 
+    @model_validator(mode="after")
+    def _has_a_template(self) -> Self:
+        if bool(self.template) == bool(self.import_as):
+            raise ValueError("name the template that the samples show, or else a name to import it as")
+        return self
+
     def run(self, context: Context) -> Tuning:
+        if not self.import_as:
+            return self._tuned(context)
+        importing = ImportTemplate(data=self.samples, name=self.import_as)
+        made = importing.run(_part(context, 0, _IMPORT_PERCENT))
+        request = self.model_copy(update={"template": f"{made['name']}@{made['version']}"})
+        result = request._tuned(_part(context, _IMPORT_PERCENT, 100))
+        return result.model_copy(update={"remarks": list(dict.fromkeys([*made["remarks"], *result.remarks]))})
+
+    def _tuned(self, context: Context) -> Tuning:
         from specimen.tuning.tuner import REPORT_FILE, opened, run_tuning
 
         page, library = self.report, context.library
@@ -63,7 +92,7 @@ class Tune(TuningSettings, Operation[Tuning]):
 
     def pinned(self, library: Library) -> dict[str, Any]:
         return {
-            "template": open_template(self.template, library).asset.reference,
+            "template": self.template and open_template(self.template, library).asset.reference,
             "guides": pinned_detectors(self.guides, library),
             "portraits": open_portraits(self.portraits, library).reference,
         }

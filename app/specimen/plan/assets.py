@@ -35,14 +35,27 @@ class Assets:
         return list({template.asset.reference: template for template in self.templates.values()}.values())
 
 
+def at_hand(reference: str, library: Library) -> str:
+    """A profile from elsewhere, or from before an upgrade, may name a version that is not here."""
+    try:
+        return open_template(reference, library).asset.reference
+    except InputError:
+        return reference.partition("@")[0]
+
+
 def open_assets(
     request: Request, library: Library, named_elsewhere: Iterable[str], profile: StoredProfile | None
 ) -> Assets:
-    """`named_elsewhere` are templates that rows or a design ask for, which report a wrong one."""
-    templates = {name: open_template(name, library) for name in request.templates}
+    """`named_elsewhere` are templates that rows or a design ask for, which report a wrong one.
+
+    With a profile, the bare name of its template means the version that it was tuned on.
+    """
+    tuned = profile and profile.profile.template
+    own = {tuned.partition("@")[0]: at_hand(tuned, library)} if tuned else {}
+    templates = {name: open_template(own.get(name, name), library) for name in request.templates}
     for name in named_elsewhere:
         try:
-            templates[name] = open_template(name, library)
+            templates[name] = open_template(own.get(name, name), library)
         except InputError:
             continue
     names = library.names("textures") if request.textures is None else request.textures

@@ -10,7 +10,7 @@ from specimen.core.errors import InputError, Problem
 from specimen.core.library import Library
 from specimen.core.tables import Table, table_of
 from specimen.plan import rules
-from specimen.plan.assets import open_assets
+from specimen.plan.assets import at_hand, open_assets
 from specimen.plan.columns import Columns
 from specimen.plan.design import Design
 from specimen.plan.idle import idle_settings
@@ -20,7 +20,6 @@ from specimen.plan.records import Plan
 from specimen.plan.request import DEFAULT_COUNT, MAX_COUNT, Request
 from specimen.plan.rows import MetadataRow, Rows, read_rows
 from specimen.plan.splits import Layout, Unit, drawn_layout, row_layout
-from specimen.template.catalogue import open_template
 
 _TRIED = 3000
 """Drawn units that are made in advance in each split, where the request can ask for the impossible."""
@@ -38,7 +37,7 @@ def make_plan(
         table = table_of(enumerate(request.rows, 1), "rows")
     stored = open_profile(request.profile, library) if request.profile else None
     if stored and stored.profile.template and "templates" not in request.model_fields_set:
-        request = request.model_copy(update={"templates": [_at_hand(stored.profile.template, library)]})
+        request = request.model_copy(update={"templates": [at_hand(stored.profile.template, library)]})
     count = request.count or (len(table.rows) if table else DEFAULT_COUNT)
     request = with_mix(request, stored.profile if stored else None, count)
     assets = open_assets(request, library, _templates_named(request, table), stored)
@@ -91,14 +90,6 @@ def resolved(plan: Plan) -> dict[str, Any]:
     if plan.entries:
         content["rows"] = [entry.as_json() for entry in plan.entries]
     return content
-
-
-def _at_hand(reference: str, library: Library) -> str:
-    """A profile from elsewhere, or from before an upgrade, may name a version that is not here."""
-    try:
-        return open_template(reference, library).asset.reference
-    except InputError:
-        return reference.partition("@")[0]
 
 
 def _templates_named(request: Request, table: Table | None) -> list[str]:

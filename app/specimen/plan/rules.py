@@ -28,7 +28,7 @@ def document_problems(
             if wrong := [view for view in request.views if view not in attack.views]:
                 yield Problem(
                     f"{kind} has no {wrong[0]} view, and every class must get the same views; "
-                    f"ask only for --view {' or '.join(attack.views)}",
+                    f"ask only for the view {' or '.join(attack.views)}",
                     column="attack",
                 )
             continue

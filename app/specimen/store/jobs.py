@@ -86,10 +86,11 @@ class Jobs:
         return next(iter(self._jobs(query)), None)
 
     def page(
-        self, kind: str, owner: str, state: State | None, offset: int, limit: int
+        self, kind: str | None, owner: str, state: State | None, offset: int, limit: int
     ) -> tuple[list[Job], int]:
         """The newest first, and how many there are."""
-        wanted = [jobs.c.kind == kind, jobs.c.owner == owner, *([jobs.c.state == state] if state else [])]
+        given = {"owner": owner, "kind": kind, "state": state}
+        wanted = [jobs.c[column] == value for column, value in given.items() if value]
         query = jobs.select().where(*wanted).order_by(jobs.c.created_at.desc()).offset(offset).limit(limit)
         return self._jobs(query), self.database.read(sa.select(sa.func.count()).where(*wanted))[0][0]
 

@@ -81,6 +81,16 @@ class VendorDetector(StreamingDetector):
             finally:
                 stop.set()
 
+    def ask_once(self, probe: Probe, patience: float) -> tuple[Outcome, str]:
+        """With what else is known of a non-response. It waits at most `patience` seconds."""
+        if (file := as_upload(probe.data)) is None:
+            return UNREADABLE, ""
+        url, headers = self._access.resolved()
+        timeout = min(self._vendor.timeout, patience)
+        with http_client(url, headers=headers, timeout=timeout, verify=self._trusted) as client:
+            tried = self._try(client, url, file, self._answered)
+        return tried.outcome, tried.detail
+
     def _ask(self, client: httpx.Client, url: str, stop: Stop, probe: Probe) -> _Try:
         if (file := as_upload(probe.data)) is None:
             return _Try(UNREADABLE)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ from specimen.core.errors import InputError
 from specimen.core.files import PathLike
 from specimen.core.options import Direction
 from specimen.datasets import Dataset, as_dataset
-from specimen.evaluation.options import MAX_DETECTORS
+from specimen.evaluation.options import MAX_DETECTORS, Options
 from specimen.evaluation.scores.answers import Answers, read_answers
 from specimen.evaluation.scores.columns import Sheet, read_sheet
 from specimen.evaluation.scores.join import join, named_apart
@@ -32,15 +32,21 @@ class Inputs:
 
 
 def read_inputs(
-    scores: Scores, baseline: Scores | None, key: PathLike | Dataset | None, directions: Sequence[Direction]
+    scores: Scores, baseline: Scores | None, key: PathLike | Dataset | None, options: Options
 ) -> Inputs:
     new, old = _named(scores), [] if baseline is None else _named(baseline)
+    for what, each in (("name", options.names), ("threshold", options.own_thresholds)):
+        if len(each) not in (0, len(new)):
+            raise InputError(f"give one {what} for each of the {len(new)} scores files")
+    if options.names:
+        new = [(name, path) for name, (_, path) in zip(options.names, new, strict=True)]
     dataset, known = _read_key(key)
+    directions = options.higher_means
     if len(directions) == 1 or len(directions) == len(new) == len(old):
         directions = [*directions] * (len(new) + len(old))
     elif len(directions) not in (0, len(new) + len(old)):
         raise InputError("give --higher-means once for all scores files, or once for each")
-    files, earlier = _read(new, directions), _read(old, directions[len(new) :])
+    files, earlier = _read(new, directions, options.own_thresholds), _read(old, directions[len(new) :])
     truth, joined = join([*files, *earlier], known)
     answers = named_apart(joined[: len(files)])
     return Inputs(truth, dataset, answers, _paired(answers, named_apart(joined[len(files) :])))
@@ -55,15 +61,21 @@ def _named(scores: Scores) -> _Named:
     return named
 
 
-def _read(named: _Named, directions: Sequence[Direction]) -> list[tuple[Sheet, Answers]]:
+def _read(
+    named: _Named, directions: Sequence[Direction], thresholds: Sequence[float | None] = ()
+) -> list[tuple[Sheet, Answers]]:
     files = [
-        file
+        (sheet, _with_threshold(answers, thresholds[place] if thresholds else None))
         for place, (name, path) in enumerate(named)
-        for file in read_answers(Path(path), name, directions[place] if directions else None)
+        for sheet, answers in read_answers(Path(path), name, directions[place] if directions else None)
     ]
     if len(files) > MAX_DETECTORS:
         raise InputError(f"the files hold more than {MAX_DETECTORS} detectors; evaluate fewer at once")
     return files
+
+
+def _with_threshold(answers: Answers, own: float | None) -> Answers:
+    return answers if own is None else replace(answers, own_threshold=answers.inward(own))
 
 
 def _paired(answers: Sequence[Answers], baselines: Sequence[Answers]) -> dict[str, Answers]:
