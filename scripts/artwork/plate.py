@@ -14,9 +14,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from specimen.core.geometry import Array, Box, Size
-from specimen.render.glyphs import EM, Line, font_of, shape
-from specimen.render.text import rasterise
 from specimen.template.fonts import bundled_fonts
+from specimen.template.glyphs import EM, Line, font_of, rasterise, shape
 
 FONTS = Path(__file__).parents[2] / "fonts"
 SCALE = 4

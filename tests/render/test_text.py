@@ -9,9 +9,9 @@ import specimen
 from making import made, refusal
 from specimen.core.geometry import Box
 from specimen.core.parameters import sample
-from specimen.render.glyphs import shape
 from specimen.render.text import draw_text, fit, line_of
 from specimen.template.fonts import add_fonts, bundled_fonts, open_fonts
+from specimen.template.glyphs import shape
 from specimen.template.parameters import TextParameters
 from specimen.template.spec import TextField
 

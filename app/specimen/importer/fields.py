@@ -16,8 +16,8 @@ from specimen.importer.slots import Slot
 from specimen.importer.typography import SHARES, Setting, ink_of, limited, set_text
 from specimen.people.mrz import SHAPES
 from specimen.render.document import FACES
-from specimen.render.glyphs import EM, shape
 from specimen.template.fonts import Fonts
+from specimen.template.glyphs import EM, shape
 from specimen.template.legend import MIN_PORTRAIT_WIDTH
 
 _FITTED = ("font", "weight", "size", "width", "spacing", "ink")

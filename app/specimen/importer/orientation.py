@@ -7,9 +7,8 @@ import numpy as np
 
 from specimen.core.geometry import Array, Box
 from specimen.importer.ink import is_light, writing_in
-from specimen.render.glyphs import EM, font_of, shape
-from specimen.render.text import rasterise
 from specimen.template.fonts import bundled_fonts
+from specimen.template.glyphs import EM, font_of, rasterise, shape
 
 _HEIGHT = 12
 _PLAINLY = 0.08

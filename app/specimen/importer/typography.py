@@ -14,10 +14,10 @@ from specimen.core.parameters import declared, sample
 from specimen.importer.ink import Writing
 from specimen.importer.samples import Card
 from specimen.importer.slots import Slot
-from specimen.render.glyphs import EM, Line, shape
 from specimen.render.layer import clipped
 from specimen.render.text import draw_text
 from specimen.template.fonts import Face, Fonts
+from specimen.template.glyphs import EM, Line, shape
 from specimen.template.parameters import TextParameters
 from specimen.template.spec import TextField
 

@@ -74,6 +74,7 @@ OPERATIONS = (
     _list("detector list", "detectors", "detectors"),
 
     _list("template list", "templates", "templates"),
+    Registration("template new", "templates:NewTemplate", "Begin a template of your own, as one text file."),
     Registration("template show", "templates:ShowTemplate", "Draw a template with its boxes, and list them."),
     Registration("template check", "templates:CheckTemplates", "Explain what is wrong with a template."),
     Registration("template add", "templates:AddTemplate", "Store a template's folder.", "POST /templates",
@@ -107,7 +108,7 @@ OPERATIONS = (
 # fmt: on
 GROUPS = {
     "detector": "Train, add and list fraud detectors.",
-    "template": "List, show, check, add and import templates.",
+    "template": "Begin, list, show, check, add and import templates.",
     "profile": "List, show, export and add profiles.",
     "portraits": "Add, fetch and list collections of synthetic faces.",
     "scenes": "Add and list collections of photos for the mobile view.",

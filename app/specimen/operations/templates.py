@@ -1,8 +1,10 @@
-"""`specimen template show`, `check`, `add` and `import`."""
+"""`specimen template new`, `show`, `check`, `add` and `import`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
+from anyascii import anyascii
 from pydantic import Field
 
 from specimen.batch.template_trial import details, find_template, summary, try_out, with_boxes
@@ -13,11 +15,32 @@ from specimen.core.terminal import notes, table
 from specimen.datasets import as_dataset
 from specimen.operations.fields import Data, Folder, Name
 from specimen.operations.operation import Context, Operation
-from specimen.template.catalogue import SPEC_FILE, add_template, open_template, template_names
+from specimen.template.catalogue import SPEC_FILE, add_template, open_template, template_names, write_starter
 from specimen.template.template import Template
 
 Described = dict[str, Any]
 _Length = Annotated[float, Field(gt=0)]
+
+
+class NewTemplate(Operation[Described]):
+    """Its captions and background are drawn from the spec, so it needs no painting program."""
+
+    folder: Path = Field(description=f"Where to write {SPEC_FILE}")
+    name: Name | None = Field(None, description="The name to use it by; by default, the folder's")
+
+    arguments = ("folder",)
+
+    def run(self, context: Context) -> Described:
+        name = self.name or re.sub(r"[^a-z0-9_]+", "-", anyascii(self.folder.resolve().name).lower()).strip(
+            "-_"
+        )
+        return {"name": name, "spec": write_starter(self.folder, name)}
+
+    def summary(self, result: Described) -> str:
+        return (
+            f"Wrote {result['spec']}. Edit it, and look at it with `specimen template show {self.folder}`.\n"
+            f"Then store it as {result['name']} with `specimen template add {self.folder}`."
+        )
 
 
 class ShowTemplate(Operation[Described]):

@@ -5,10 +5,9 @@ from functools import lru_cache
 
 from specimen.core.geometry import Array, Box, Size, frame
 from specimen.core.pixels import solid
-from specimen.render.glyphs import EM, font_of, shape
 from specimen.render.layer import inked, paint
-from specimen.render.text import rasterise
 from specimen.template.fonts import bundled_fonts
+from specimen.template.glyphs import EM, font_of, rasterise, shape
 
 _PLATE = (250, 247, 240)
 _INK = "#5c0a14"

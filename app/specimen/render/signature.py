@@ -8,10 +8,9 @@ import numpy as np
 from anyascii import anyascii
 
 from specimen.core.geometry import Array, Box
-from specimen.render.glyphs import EM, Line, font_of, shape
 from specimen.render.layer import Layer, inked
-from specimen.render.text import rasterise
 from specimen.template.fonts import Fonts
+from specimen.template.glyphs import EM, Line, font_of, rasterise, shape
 from specimen.template.parameters import SignatureParameters
 
 _ALONG = np.linspace(0, 1, 28)

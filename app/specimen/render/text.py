@@ -1,21 +1,14 @@
 """Sets text in a box, and machine-readable zones on their grid."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-import uharfbuzz as hb
-
-from specimen.core.geometry import Array, Box
-from specimen.render.glyphs import EM, Line, font_of, shape
+from specimen.core.geometry import Box
 from specimen.render.layer import Layer, inked
 from specimen.template.fonts import Fonts
+from specimen.template.glyphs import EM, Line, font_of, rasterise, shape
 from specimen.template.parameters import TextParameters
 from specimen.template.spec import LineField
-
-Transform = tuple[float, float, float, float, float, float]
-"""HarfBuzz's order: xx, yx, xy, yy, dx, dy."""
 
 
 @dataclass(frozen=True)
@@ -101,18 +94,6 @@ def draw_mrz(text: str, box: Box, style: TextParameters, fonts: Fonts) -> Layer:
     )
     layer = inked(coverage, place.x, place.y, style.ink, style.softness)
     return replace(layer, applied=_described(letters[text[0]], {"size": size, "width": across / down}))
-
-
-def rasterise(glyphs: Iterable[tuple[Any, int, Transform]]) -> tuple[Array, Box]:
-    """The coverage of glyphs, each at its exact place, and where that lies."""
-    raster = hb.RasterDraw()
-    for font, glyph, transform in glyphs:
-        raster.transform = transform
-        raster.draw_glyph(font, glyph)
-    image = raster.render()
-    extents = image.extents
-    rows = np.frombuffer(image.buffer or b"", np.uint8).reshape(extents.height, extents.stride)
-    return rows[:, : extents.width], Box(extents.x_origin, extents.y_origin, extents.width, extents.height)
 
 
 def _in_ems(stroke: float, size: float) -> float:

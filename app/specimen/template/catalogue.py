@@ -5,13 +5,14 @@ import tomllib
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
+from importlib.resources import files
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from specimen.core.errors import InputError, Problem, hint
 from specimen.core.files import decode_text, read_limited, write_whole
-from specimen.core.library import Asset, Library, bundled, content_hash
+from specimen.core.library import Asset, Library, bundled, check_name, content_hash
 from specimen.core.options import faults_of
 from specimen.core.scopes import Scope, check_choice, targets
 from specimen.template import checks
@@ -41,6 +42,18 @@ def open_template(reference: str, library: Library) -> Template:
         if reference in (name, asset.reference):
             return _opened(asset)
     return _opened(library.find("templates", reference, bundled_names()))
+
+
+def write_starter(folder: Path, name: str) -> Path:
+    """A spec to begin with, which needs no picture."""
+    if check_name(name) in bundled_names():
+        raise InputError(f"'{name}' is a bundled template; choose another name")
+    if (path := folder / SPEC_FILE).exists() or folder.is_file():
+        raise InputError(f"{folder if folder.is_file() else path} is there already; name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    starter = (files("specimen.template") / "starter.toml").read_text("utf-8")
+    write_whole(path, starter.replace('"my-card"', f'"{name}"').encode())
+    return path
 
 
 def add_template(folder: Path, library: Library, *, named: bool = True) -> Template:

@@ -10,6 +10,7 @@ from PIL import Image
 from specimen.core.errors import Problem, hint
 from specimen.core.geometry import Box, Size
 from specimen.template import legend
+from specimen.template.artwork import line_of, texts_on
 from specimen.template.spec import (
     DATES,
     PERSON_ATTRIBUTES,
@@ -19,16 +20,22 @@ from specimen.template.spec import (
     LineField,
     MrzField,
     PortraitField,
+    Side,
     Spec,
     TextField,
 )
 
-MIN_DPI = 150
+MIN_DPI, _USUAL_DPI = 150, 300
 MAX_PIXELS = 25_000_000
 
 
 def artwork_size(spec: Spec, folder: Path, problems: list[Problem]) -> Size | None:
-    """The size that all of a template's pictures share."""
+    """The size that all of a template's pictures share; without any, that of its millimetres."""
+    if not any(files.pictures for files in spec.sides.values()):
+        width, height = (round(mm / 25.4 * (spec.dpi or _USUAL_DPI)) for mm in spec.size_mm)
+        return width, height
+    if spec.dpi:
+        problems.append(Problem("follows from the pictures and size_mm; leave it out", column="dpi"))
     sizes: dict[str, Size] = {}
     for side, files in spec.sides.items():
         for role, name in files.pictures.items():
@@ -78,13 +85,39 @@ def layout_problems(spec: Spec, size: Size) -> Iterator[Problem]:
         for name, field in spec.fields.items():
             if field.side == side and not plate.intersection(field.box).empty:
                 yield Problem(f"{described} covers {name}; move one of them", column=key)
+        yield from _lettering_problems(spec, side, card, plate)
+
+
+def _lettering_problems(spec: Spec, side: Side, card: Box, plate: Box) -> Iterator[Problem]:
+    files = spec.sides[side]
+    if files.artwork and files.background:
+        yield Problem("would be hidden by the artwork; leave one out", column=f"sides.{side}.background")
+    wanted = [(f"sides.{side}.texts.{place}", one.text, one) for place, one in enumerate(files.texts)]
+    own = {name: field for name, field in spec.fields.items() if field.side == side}
+    wanted += [(f"fields.{name}.caption", f.caption, spec.captions) for name, f in own.items() if f.caption]
+    for key, text, style in wanted:
+        try:
+            line_of(text, style)
+        except ValueError as error:
+            reason = str(error).partition("; add one")[0]
+            yield Problem(f"{reason} (captions and fixed texts use the bundled fonts)", column=key)
+            return
+    taken = {f"the box of {name}": field.box for name, field in own.items()} | {"the legend": plate}
+    for placed in texts_on(spec, side):
+        box = placed.text.box
+        if box.empty or card.intersection(box) != box:
+            yield Problem(f"must lie inside the {card.width}×{card.height} card", column=placed.key)
+        elif placed.text.text:
+            if other := next((name for name, its in taken.items() if not its.intersection(box).empty), None):
+                yield Problem(f"runs into {other}; move one of them", column=placed.key)
+            taken[placed.key] = box
 
 
 def _scale_problems(spec: Spec, size: Size) -> Iterator[Problem]:
     across, down = (pixels / mm * 25.4 for pixels, mm in zip(size, spec.size_mm, strict=True))
     if abs(across / down - 1) > 0.02:
         yield Problem(f"has other proportions than the {size[0]}×{size[1]} artwork", column="size_mm")
-    elif across < MIN_DPI:
+    elif round(across) < MIN_DPI:
         yield Problem(f"gives {across:.0f} dpi; the artwork needs at least {MIN_DPI}", column="size_mm")
     if size[0] * size[1] > MAX_PIXELS:
         yield Problem(f"the artwork has more than {MAX_PIXELS:,} pixels", column="sides")

@@ -9,6 +9,7 @@ from specimen.core.distributions import Choice, Distribution
 from specimen.core.geometry import Box
 from specimen.core.library import NAME
 from specimen.core.options import Strict
+from specimen.core.parameters import hex_colour
 from specimen.template.parameters import (
     BarcodeParameters,
     PortraitParameters,
@@ -26,6 +27,7 @@ Side = Literal["front", "back"]
 Identifier = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 FileName = Annotated[str, StringConstraints(pattern=r"^[\w][\w .-]{0,99}$")]
 Text = Annotated[str, StringConstraints(max_length=200)]
+Colour = Annotated[str, AfterValidator(hex_colour)]
 
 
 def _invented_state(code: str) -> str:
@@ -53,8 +55,27 @@ class FakerValue(Strict):
     faker: Literal["city", "street_address", "street_name", "postcode", "building_number", "job", "company"]
 
 
+class Lettering(Strict):
+    font: Text = Field("Noto Sans", description="A bundled family")
+    size: float = Field(18, ge=6, le=400, description="Height of the em")
+    weight: int = Field(400, ge=100, le=900)
+    ink: Colour = "#3a4656"
+
+
+class FixedText(Lettering):
+    """What every card shows. Without a text, it is a filled box."""
+
+    text: Text = ""
+    box: Box
+    align: Literal["left", "centre", "right"] = "left"
+    fill: Colour | None = None
+
+
 class SideSpec(Strict):
-    artwork: FileName
+    artwork: FileName | None = None
+    background: Colour | None = Field(None, description="In place of an artwork file; by default, white")
+    pattern: Colour | None = Field(None, description="The ink of fine wavy lines over the whole side")
+    texts: list[FixedText] = Field([], max_length=50)
     overlay: FileName | None = None
     legend: tuple[int, int] | None = Field(None, description="Top left of the long legend's plate")
     inpainted: FileName | None = Field(None, description="A mask: white where import made up the artwork")
@@ -74,6 +95,7 @@ class _Field(Strict):
 
     side: Side = "front"
     box: Box
+    caption: Text | None = Field(None, description="Printed above the box")
     parameters: dict[str, Choice] = Field({}, description="Defaults, by their short names")
     ranges: dict[str, tuple[float, float]] = Field({}, description="Narrower ranges for numeric parameters")
     annotated_as: Text | None = Field(None, description="Its name in the samples' annotations")
@@ -178,6 +200,7 @@ class Spec(Strict):
     name: Annotated[str, StringConstraints(pattern=f"^{NAME.pattern}$")]
     title: Text
     size_mm: tuple[Annotated[float, Field(ge=30, le=210)], Annotated[float, Field(ge=30, le=210)]]
+    dpi: int | None = Field(None, ge=150, le=1200, description="Where no picture decides it; by default, 300")
     corner_radius_mm: float = Field(3.18, ge=0, le=6)
     thickness_mm: float = Field(0.76, ge=0.05, le=5)
     issuer: Issuer
@@ -185,6 +208,7 @@ class Spec(Strict):
     imported: Imported | None = None
     values: dict[Identifier, FakerValue | Distribution | Text] = Field({}, max_length=100)
     parameters: dict[str, Choice] = Field({}, description="Defaults for many fields, named as in a request")
+    captions: Lettering = Lettering()
     sides: dict[Side, SideSpec] = Field(min_length=1)
     fields: dict[Identifier, Annotated[FieldSpec, Field(discriminator="kind")]] = Field(
         min_length=1, max_length=100

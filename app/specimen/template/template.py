@@ -10,6 +10,7 @@ from specimen.core.images import read_rgb, read_rgba
 from specimen.core.library import Asset
 from specimen.core.pixels import scaled, three
 from specimen.core.scopes import Scope
+from specimen.template.artwork import draw_on, paper
 from specimen.template.legend import long_box
 from specimen.template.spec import FieldSpec, Side, Spec
 
@@ -56,7 +57,9 @@ class Template:
     def blank(self, side: Side) -> Blank:
         if side not in self._blanks:
             files = self.spec.sides[side]
-            pixels, overlay = read_rgb(self.asset.folder / files.artwork), None
+            picture, overlay = files.artwork and self.asset.folder / files.artwork, None
+            pixels = read_rgb(picture).copy() if picture else paper(self.spec, side, self.size)
+            draw_on(pixels, self.spec, side)
             if files.overlay:
                 rgba = read_rgba(self.asset.folder / files.overlay)
                 alpha = cv2.extractChannel(rgba, 3)

@@ -25,7 +25,7 @@ def is_outdated(spec_file: bytes) -> bool:
 def add_short_legends(template: Template) -> None:
     for field in template.spec.fields.values():
         if field.kind == "portrait":
-            path = template.asset.folder / template.spec.sides[field.side].artwork
+            path = template.asset.folder / str(template.spec.sides[field.side].artwork)
             pixels, long = read_rgb(path).copy(), template.legend_box(field.side)
             words = long._replace(width=round(_FIRST_TWO_WORDS * long.width))
             short = short_box(template.size, field.box)

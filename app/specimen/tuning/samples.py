@@ -16,10 +16,10 @@ from specimen.core.pixels import grey
 from specimen.datasets import Dataset, Item, Notes
 from specimen.datasets.people import person_names
 from specimen.plan.profile import Label
-from specimen.render.glyphs import shape
 from specimen.scenes.finder import best_guess
 from specimen.scenes.quads import ordered, side_lengths
 from specimen.template.fonts import Fonts
+from specimen.template.glyphs import shape
 from specimen.template.spec import LineField, Side
 from specimen.template.template import Template
 from specimen.tuning.artwork import artwork_of

@@ -12,8 +12,8 @@ from specimen.core.geometry import Array, Box, frame
 from specimen.core.parameters import Parameter, rgb
 from specimen.core.pixels import grey
 from specimen.render.document import Renderer
-from specimen.render.glyphs import base_letter
 from specimen.render.layer import clipped
+from specimen.template.glyphs import base_letter
 from specimen.template.parameters import (
     OWN_ADVANCES,
     WIDEST_ADVANCE,

@@ -1,15 +1,17 @@
 """Turns text into positioned glyphs with HarfBuzz: direction, joining, kerning and fallback fonts."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import numpy as np
 import uharfbuzz as hb
 from bidi import get_base_level, get_display
 
+from specimen.core.geometry import Array, Box
 from specimen.template.fonts import Face, Fonts
 from specimen.template.parameters import OWN_ADVANCES, read_advances
 
@@ -18,6 +20,8 @@ EM = 4096
 _SLANT = 0.2
 _NO_LIGATURES = {"liga": False, "clig": False}  # they would not open up with letter spacing
 _RIGHT_TO_LEFT = ("R", "AL")
+Transform = tuple[float, float, float, float, float, float]
+"""HarfBuzz's order: xx, yx, xy, yy, dx, dy."""
 
 
 class Glyph(NamedTuple):
@@ -90,6 +94,18 @@ def shape(
     if not glyphs:
         return Line((), own, italic, pen, 0, 0, 0, 0, 0)
     return Line(tuple(glyphs), own, italic, pen, gaps, left, right, top, bottom)
+
+
+def rasterise(glyphs: Iterable[tuple[Any, int, Transform]]) -> tuple[Array, Box]:
+    """The coverage of glyphs, each at its exact place, and where that lies."""
+    raster = hb.RasterDraw()
+    for font, glyph, transform in glyphs:
+        raster.transform = transform
+        raster.draw_glyph(font, glyph)
+    image = raster.render()
+    extents = image.extents
+    rows = np.frombuffer(image.buffer or b"", np.uint8).reshape(extents.height, extents.stride)
+    return rows[:, : extents.width], Box(extents.x_origin, extents.y_origin, extents.width, extents.height)
 
 
 def base_letter(char: str) -> str:
