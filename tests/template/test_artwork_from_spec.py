@@ -52,10 +52,10 @@ def test_a_caption_follows_its_field_and_can_go_over_a_picture(begin, tmp_path):
         here[caption.slices], read_template(moved).blank("front").pixels[caption.moved(30, 2).slices]
     )
     heading = (
-        'artwork = "front.png"\ntexts = [{ text = "نموذج", box = [700, 20, 200, 50], fill = "#00ff00" }]'
+        'artwork = "front.png"\ntexts = [{ text = "نموذج", box = [400, 20, 200, 50], fill = "#00ff00" }]'
     )
     over = read_template(edited_template(tmp_path / "own", ('artwork = "front.png"', heading)))
-    assert np.ptp(over.blank("front").pixels[20:70, 700:900, 1]) > 100
+    assert np.ptp(over.blank("front").pixels[20:70, 400:600, 1]) > 100
 
 
 def test_nothing_that_the_spec_draws_hides_a_legend(begin, library):
@@ -77,7 +77,7 @@ def test_nothing_that_the_spec_draws_hides_a_legend(begin, library):
         ("[0, 0, 1011, 104]", "[0, 0, 1100, 104]", "inside the 1011×638 card"),
         ('"Surname"', '"姓"', "no font has"),
         ("size = 19", 'font = "Noto Snas"', "did you mean 'Noto Sans'"),
-        ('"#eef4f2"', '"#eef4"', "sides.front.background"),
+        ('"#eef4f2"', '"pale"', "sides.front.background"),
         ('code = "UTO"', 'code = "FRA"', "no real state"),
     ],
 )
