@@ -135,7 +135,7 @@ def test_a_detector_is_trained_and_sets_are_compared_without_torch_in_the_api(cl
     status = ended(client, training := submit(client, "trainings", request))
     assert status["result"]["record"]["training"]["validation_accuracy"] == 1
     assert status["result"]["detector"] == "small@" + client.get("/v1/detectors/small").json()["version"]
-    assert set(archive_of(client, training)) == {"detector.json", "weights.safetensors"}
+    assert set(archive_of(client, training)) == {"detector.json", "weights.safetensors", "result.json"}
 
     request = {"first": "patches", "second": id_of(batch), "network": "resnet18", "max_images": 6}
     result = ended(client, comparison := submit(client, "comparisons", request))["result"]
