@@ -96,6 +96,7 @@ def requests(tmp_path_factory):
         f"{n}.jpg,{'attack' if n % 2 else 'real'},{n / 9}\n" for n in range(9)
     )
     loose = folder("files", {"m.onnx": redness(), "s.csv": scores, "p.json": '{"format_version": 1}'})
+    (loose / "suite.json").write_text('{"count": 6, "attacks": {"copy-move": 0.5}}')
     fonts = folder("fonts", {"a.ttf": min(bundled("fonts").rglob("*.ttf")).read_bytes()})
     spec = Path(shutil.copytree(bundled("templates") / "utopia-id", root / "template"), "template.toml")
     spec.write_text(spec.read_text("utf-8").replace('"utopia-id"', '"same"'), "utf-8")
@@ -105,6 +106,7 @@ def requests(tmp_path_factory):
     return {
         "generate": {"count": 2, "views": ["scan"], "attacks": {"print": 0.5}, "out": "batch", "seed": 2},
         "detector add": {"name": "same", "file": loose / "m.onnx", "higher_means": "attack"},
+        "benchmark": {"detectors": ["same"], "suite": loose / "suite.json", "out": "benchmark"},
         "score": {"data": batch, "detector": "same", "split": "test", "out": "scores.csv"},
         "evaluate": {
             "scores": [loose / "s.csv"],

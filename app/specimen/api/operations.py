@@ -38,7 +38,9 @@ def routers() -> Iterator[APIRouter]:
         outputs = (one.request.roles(Output).items() for one in OPERATIONS if one.job == kind)
         files = {role.name if name == "out" else name: role.name for its in outputs for name, role in its}
         if kind != "batches":
-            yield job_router(kind, **{route: file for route, file in files.items() if route != "sheet"})
+            yield job_router(
+                kind, **{route: file for route, file in files.items() if route not in ("sheet", "")}
+            )
 
 
 def _route(entry: Registration, method: str, path: str) -> dict[str, Any]:

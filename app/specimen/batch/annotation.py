@@ -1,6 +1,6 @@
 """What is written beside each image: its annotation, and its row in `metadata.jsonl`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -107,6 +107,14 @@ def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any
         "parameters": _parameters(plan, shot),
         "held_back": shot.held_back,
     }
+
+
+def applied_value(scopes: Mapping[str, Mapping[str, Any]], key: str) -> str:
+    """Of an annotation's parameters. In `key`, `file.quality` stands for `file.mobile.quality` too."""
+    scope, _, name = key.rpartition(".")
+    own = (values for other, values in scopes.items() if scope in (other, other.partition(".")[0]))
+    value = next((values[name] for values in own if name in values), None)
+    return "" if value is None or isinstance(value, list | dict) else str(value)
 
 
 def _parameters(plan: Plan, shot: Shot) -> dict[str, Any]:

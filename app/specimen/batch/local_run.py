@@ -76,7 +76,7 @@ def _write(
         and not (plan.needs_torch and "torch" in sys.modules)
     )
     context = multiprocessing.get_context("fork" if forks else "spawn")
-    start = (plan if forks else None, batch, plan.assets.library)
+    start = (plan if forks else None, batch, plan.assets.library, plan.refuses_collapse)
     pool, others = (
         ProcessPoolExecutor(workers, context, _Worker.start, start),
         multiprocessing.active_children(),
@@ -116,13 +116,14 @@ class _Worker:
     batch: Batch
 
     @classmethod
-    def start(cls, plan: Plan | None, batch: Batch, library: Library) -> None:
+    def start(cls, plan: Plan | None, batch: Batch, library: Library, refuses_collapse: bool) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         prepare_process()
         use_gpu(None)
         cv2.setNumThreads(1)
         end_with_parent()
         cls.plan, cls.batch = plan or plan_of(batch.order(), library), batch
+        cls.plan.refuses_collapse = refuses_collapse
 
     @classmethod
     def write(cls, number: int, shard: Shard) -> int:

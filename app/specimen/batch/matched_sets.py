@@ -20,7 +20,7 @@ class CollapsedSetError(InputError):
 def documents_of(plan: Plan, unit: Unit) -> Iterator[tuple[Record, Iterator[Shot]]]:
     """A unit's records with their images. Of a matched set that collapses, none is given."""
     records = plan.records(unit)
-    if not (key := plan.matched_parameter):
+    if not ((key := plan.matched_parameter) and plan.refuses_collapse):
         return ((record, shots(plan, record)) for record in records)
     made = [(record, list(shots(plan, record))) for record in records]
     members = [own for record, own in made if _uses(plan, record, key)]

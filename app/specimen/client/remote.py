@@ -1,5 +1,6 @@
 """Runs an operation on a service: sends its data and files, waits, and fetches what it writes."""
 
+import hashlib
 import json
 import secrets
 import tempfile
@@ -79,6 +80,8 @@ def _sent(request: Operation[Any]) -> tuple[dict[str, Any], dict[str, list[Path]
 def _is_sent(path: Path, role: Role) -> bool:
     if isinstance(role, Images):
         return path.is_dir() or (role.table and path.is_file())
+    if isinstance(role, Input) and str(path) in role.words:
+        return False
     return path.exists() or not (isinstance(role, Input) and role.job)
 
 
@@ -108,6 +111,30 @@ def _batch(client: Client, request: Any, content: Any, files: Any) -> tuple[Any,
     return job.wait(), job
 
 
+def _benchmark(client: Client, request: Any, content: Any, files: Any) -> tuple[Any, Job]:
+    """The same command goes on with the same job, so that no vendor is called twice."""
+    from specimen.suites.folder import BenchmarkFolder, check_apart
+    from specimen.suites.results import announce
+
+    check_apart(request.out, request.baseline)
+    if request.dry_run:
+        return (job := client.submit("benchmarks", content, files)).wait(), job
+    (out := BenchmarkFolder(request.out)).check_free()
+    mark = out.work / hashlib.sha256(repr((content, files)).encode()).hexdigest()
+    once = mark.read_text() if mark.exists() else secrets.token_hex(16)
+    job = client.submit("benchmarks", content, files, once)
+    with out.claimed():
+        mark.write_text(once)
+        announce((status := job.status()).request["calls"])
+        if status.state in ("failed", "cancelled"):
+            job.retry()
+        told = job.wait()
+        for name in job.status().files:
+            write_whole(out.path / Path(name).name, job.read(name))
+    out.close()
+    return told, job
+
+
 def _export(client: Client, request: Any, *_: Any) -> tuple[Any, None]:
     from specimen.exports.formats import Exported, key_place, write_key
 
@@ -126,6 +153,7 @@ def _profile(client: Client, request: Any, *_: Any) -> tuple[Any, None]:
 # What these write is the answer itself, and not a file among a job's results.
 _DOWNLOADS: dict[str, Callable[..., tuple[Any, Job | None]]] = {
     "generate": _batch,
+    "benchmark": _benchmark,
     "export": _export,
     "profile export": _profile,
 }

@@ -16,8 +16,9 @@ from specimen.core.permissions import make_private, write_private
 from specimen.core.settings import Settings
 
 Kind = Literal[
-    "templates", "fonts", "portraits", "scenes", "textures", "detectors", "datasets", "profiles", "generators"
-]
+    "templates", "fonts", "portraits", "scenes", "textures", "detectors", "datasets", "profiles",
+    "generators", "suites",
+]  # fmt: skip
 LOCAL_OWNER = "local"
 """The command line's user, who is also the service's operator."""
 SHARED: tuple[Kind, ...] = ("fonts", "portraits", "scenes", "textures", "detectors")

@@ -28,14 +28,14 @@ def score_items(
     detector: Detector, items: Sequence[Item], progress: Progress | None = None
 ) -> Generator[Outcome, None, None]:
     """One outcome for each item, in order, reading the files as it goes."""
-    with closing(_stream(detector, map(probe_of, items))) as outcomes:
+    with closing(stream_of(detector, map(probe_of, items))) as outcomes:
         for done, outcome in enumerate(outcomes, 1):
             if progress:
                 progress(done, len(items))
             yield outcome
 
 
-def _stream(detector: Detector, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
+def stream_of(detector: Detector, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
     if isinstance(detector, StreamingDetector):
         yield from detector.stream(probes)
     else:

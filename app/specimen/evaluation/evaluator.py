@@ -1,7 +1,7 @@
 """Evaluates scores files, from reading them to writing the report."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ def evaluate(
     detectors: Sequence[str | Detector] = (),
     library: Library | None = None,
     progress: Progress | None = None,
+    amend: Callable[[Evaluation], None] = lambda _: None,
     **keys: Any,
 ) -> Evaluation:
     """Error rates by ISO/IEC 30107-3 for one scores file, several, or several under names of your own.
@@ -59,6 +60,7 @@ def evaluate(
     `real` holds the same detectors' scores of a few real images, for the forecast; `samples` are such images
     themselves, and serve the fitness check too. `report`, `markdown` and `junit` are files to write.
     `detectors` may be sent images, as may those of the options. `keys` outrank the options.
+    `amend` may add to the result before the files are written.
     """
     asked = read_options(Options, options, keys)
     page, notes, tests = _output(report, ".html", ".htm"), _output(markdown, ".md"), _output(junit, ".xml")
@@ -121,6 +123,7 @@ def evaluate(
     )
     limits = [check(rule, one, truth, resampler) for one in judged for rule in rules]
     evaluation = _concluded(judged, data, limits, gates)
+    amend(evaluation)
     if page:
         _write(
             page, report_page(evaluation, origin.items if origin.manifest and origin.items else (), at_hand)

@@ -58,6 +58,10 @@ def _merged(
 ) -> list[Path]:
     """A null among the names keeps the place of an upload."""
     if names and isinstance(role, Input) and not role.job:
+        if any(names == [word] for word in role.words) and not sent:
+            return [Path(names[0])]
+        if role.words:
+            raise InputError(f"{field} is one of {', '.join(role.words)}, or a file in a multipart form")
         raise InputError(f"send {field} as a file, in a multipart form")
     if isinstance(names, Mapping) or not all(
         isinstance(n, str | None) and len(n or "") <= 100 for n in names

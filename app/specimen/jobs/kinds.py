@@ -8,6 +8,7 @@ from specimen.jobs.task import Task
 # They stand here by name, so that a worker imports only what it runs.
 _OWN_TASKS = {
     "batches": "batches:BatchTask",
+    "benchmarks": "benchmarks:BenchmarkTask",
     "scorings": "scorings:ScoringTask",
     "evaluations": "evaluations:EvaluationTask",
 }

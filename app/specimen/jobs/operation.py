@@ -28,6 +28,8 @@ def entry_of(job: Job) -> Registration:
 
 class OperationTask(Task):
     spent: ClassVar[tuple[str, ...]] = ("work", _UPLOADS, _FIRST_RELEASE_UPLOAD)
+    derived: ClassVar[tuple[str, ...]] = ("images",)  # 0.1.0 kept that with an evaluation
+    """Keys of the stored request that are no part of the operation's."""
 
     @classmethod
     def job_spec(
@@ -73,7 +75,8 @@ class OperationTask(Task):
         entry, content = entry_of(self.job), dict(self.job.request)
         if entry.variant:
             del content["kind"]
-        content.pop("images", None)  # 0.1.0 kept it with an evaluation
+        for key in self.derived:
+            content.pop(key, None)
         model, files = entry.request, {name: f"{_UPLOADS}/{name}" for name in content.pop(_UPLOADS, ())}
         if not files and "folder" in model.model_fields:
             files = {"folder/0/zip": _FIRST_RELEASE_UPLOAD}

@@ -45,6 +45,8 @@ class Input(Role):
     folder: bool = False
     job: tuple[str, str] | None = None
     """A kind of job and one of its files: on a service, the id of such a job may stand for that file."""
+    words: tuple[str, ...] = ()
+    """Names of our own that may stand for a file."""
 
 
 @dataclass(frozen=True)

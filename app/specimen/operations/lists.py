@@ -1,6 +1,7 @@
 """The operations that list what the library holds."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic_core import to_jsonable_python
@@ -136,6 +137,24 @@ class Fonts(_List):
     def run(self, context: Context) -> Listed:
         added = [{"name": name, "version": v} for name, v in context.library.versions("fonts").items()]
         return super().run(context) | {"collections": added}
+
+
+class Suites(_List):
+    titles = "Name Version Images About"
+
+    def rows(self, library: Library) -> Iterable[object]:
+        from specimen.suites.suite import BUNDLED, read_suite
+
+        for suite in (read_suite(Path(name)) for name in BUNDLED):
+            images = sum((suite.common | part)["count"] for part in suite.parts.values())
+            yield {"name": suite.name, "version": suite.version, "images": images, "about": suite.about}
+
+    def run(self, context: Context) -> Listed:
+        rows = [{"reference": reference} for reference in context.library.history("suites")]
+        return super().run(context) | {"kept": rows}
+
+    def summary(self, result: Listed) -> str:
+        return "\n".join([super().summary(result), *(f"Kept: {row['reference']}" for row in result["kept"])])
 
 
 class Parameters(Operation[dict[str, Any]]):

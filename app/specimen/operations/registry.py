@@ -51,6 +51,8 @@ def _list(command: str, kind: str, what: str) -> Registration:
 
 # fmt: off
 OPERATIONS = (
+    _job("benchmark", "benchmark:RunBenchmark", "benchmarks", "benchmark",
+         "Test detectors on a suite of generated documents, and decide."),
     _job("generate", "generate:Generate", "batches", "generate", "Generate a batch of annotated documents."),
     _job("score", "score:Score", "scorings", "score", "Score every image with a detector."),
     _job("evaluate", "evaluate:Evaluate", "evaluations", "evaluate",
@@ -66,6 +68,7 @@ OPERATIONS = (
     Registration("parameters", "lists:Parameters", "List every parameter, with its range and default.",
                  "GET /parameters"),
     _list("generators", "generators", "learned generators"),
+    _list("suites", "suites", "benchmark suites, and the images that are kept"),
 
     _job("detector train", "detectors:TrainDetector", "trainings", "train_detector", "Train a detector."),
     Registration("detector add", "detectors:AddDetector",

@@ -14,13 +14,14 @@ from specimen.plan.stages import STAGES, stages_for
 from specimen.scenes.photos import PhotoScenes
 from specimen.template.template import Template
 
+IDLE = "would have no effect"
 _Scopes = list[tuple[Template | None, Scope]]
 
 
 def idle_settings(plan: Plan, parameters: Mapping[str, Any]) -> Iterator[Problem]:
     """`parameters` are all that can be set."""
     for key, why in (*_idle_parameters(plan, parameters), *_idle_keys(plan)):
-        yield Problem(f"would have no effect{why}", column=key)
+        yield Problem(IDLE + why, column=key)
 
 
 def _idle_keys(plan: Plan) -> Iterator[tuple[str, str]]:

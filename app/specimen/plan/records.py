@@ -72,6 +72,8 @@ class Plan:
         self._holders = Holders(portraits, assets.fonts, request.reference_date, request.sides, usual)
         self.keys = {*design.people, *design.balance, *design.matched, *(k for e in entries for k in e.given)}
         self.matched_parameter = next((key for key in design.matched if key in columns.parameters), None)
+        self.refuses_collapse = True
+        """Whether a matched set whose levels come out alike ends the batch."""
         self._labels = sorted(filter(columns.is_label, self.keys))
         self._first: dict[Any, Unit] = {}
         for unit in layout if entries else ():

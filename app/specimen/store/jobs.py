@@ -94,6 +94,12 @@ class Jobs:
         query = jobs.select().where(*wanted).order_by(jobs.c.created_at.desc()).offset(offset).limit(limit)
         return self._jobs(query), self.database.read(sa.select(sa.func.count()).where(*wanted))[0][0]
 
+    def finished_requests(self, kind: str, owner: str) -> Sequence[tuple[str, dict[str, Any]]]:
+        """Each job's id and request, the newest first. Results are large, and are left unread."""
+        wanted = jobs.c.kind == kind, jobs.c.owner == owner, jobs.c.state == "done"
+        query = sa.select(jobs.c.id, jobs.c.request).where(*wanted).order_by(jobs.c.created_at.desc())
+        return self.database.read(query)
+
     def live(self) -> list[Job]:
         return self._jobs(jobs.select().where(_IS_LIVE))
 

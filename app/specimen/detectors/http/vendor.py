@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from ssl import SSLContext
 
 import httpx
@@ -62,8 +62,13 @@ class VendorDetector(StreamingDetector):
     def _trusted(self) -> SSLContext:
         return httpx.create_ssl_context()
 
-    def stream(self, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
-        """Raises VendorError once the service is plainly out of order."""
+    def stream(
+        self, probes: Iterable[Probe], answered: Callable[[Probe, Outcome], None] = lambda *_: None
+    ) -> Generator[Outcome, None, None]:
+        """Raises VendorError once the service is plainly out of order.
+
+        `answered` is told of each outcome the moment that it comes, in any order and from any thread.
+        """
         url, headers = self._access.resolved()
         threads, stop, streak = self._vendor.concurrency, Stop(current_check()), Streak(self.name)
         limits = httpx.Limits(max_keepalive_connections=threads)
@@ -71,7 +76,11 @@ class VendorDetector(StreamingDetector):
         client = http_client(
             url, headers=headers, timeout=self._vendor.timeout, limits=limits, verify=self._trusted
         )
-        ask = partial(self._ask, client, url, stop)
+
+        def ask(probe: Probe) -> _Try:
+            answered(probe, (last := self._ask(client, url, stop, probe)).outcome)
+            return last
+
         with client, closing(ahead(ask, probes, threads, threads * _WINDOW)) as answers:
             try:
                 for last in answers:

@@ -1,13 +1,14 @@
 """Where the scored images came from, and the images themselves if they are at hand."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
+from specimen.batch.annotation import applied_value
 from specimen.batch.folder import CHECKSUMS
 from specimen.capture.views import VIEWS
 from specimen.core.errors import InputError
@@ -31,14 +32,6 @@ def trained_on(answers: Answers, split: str | None) -> TrainedOn | None:
         return None
     people = meta.trained_on_people
     return TrainedOn(images=reported(meta.trained_on), people=None if people is None else reported(people))
-
-
-def _applied(scopes: Mapping[str, Mapping[str, Any]], key: str) -> str:
-    """As in a request, `file.quality` stands for `file.mobile.quality` and its like."""
-    scope, _, name = key.rpartition(".")
-    own = (values for other, values in scopes.items() if scope in (other, other.partition(".")[0]))
-    value = next((values[name] for values in own if name in values), None)
-    return "" if value is None or isinstance(value, list | dict) else str(value)
 
 
 class Provenance:
@@ -120,7 +113,7 @@ class Provenance:
         for item in self.items if cells and self.items and self.manifest else ():
             scopes = item.notes().parameters
             for name, texts in cells.items():
-                texts.append(_applied(scopes, name))
+                texts.append(applied_value(scopes, name))
         return {name: Column.of(texts) for name, texts in cells.items() if any(texts)}
 
     def parameter_names(self) -> list[str]:
