@@ -95,14 +95,16 @@ def test_a_baseline_finds_its_images_after_an_upgrade_or_is_refused(suite, tmp_p
 
 
 def test_the_calls_are_told_first_and_an_interrupted_run_repeats_none(suite, vendors, tmp_path, caplog):
-    acme = vendors("acme", lambda image: time.sleep(0.1) or len(image) % 100 / 100, concurrency=3)
+    acme = vendors("acme", concurrency=3)
+    # The second three are under way when the run is interrupted, and for a good while after.
+    acme.answer = lambda image: time.sleep(1.5 * (3 <= len(acme.bodies) < 6)) or len(image) % 100 / 100
     asked = {"detector": "acme", "out": tmp_path / "out", "suite": suite, **QUICK}
     assert specimen.benchmark(**asked, dry_run=True).calls == {"acme": 24}
     assert not acme.bodies
     assert not (tmp_path / "out").exists()
 
     def interrupt(*_):
-        if acme.bodies:
+        if len(acme.bodies) >= 3:
             assert "acme will be called up to 24 times" in caplog.text
             raise KeyboardInterrupt
 

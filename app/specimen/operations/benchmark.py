@@ -26,7 +26,7 @@ _Suite = Annotated[Path, WithJsonSchema({"type": "string", "enum": list(BUNDLED)
 _Earlier = Annotated[Path, WithJsonSchema({"type": "string"}), Input(folder=True, job=("benchmarks", ""))]
 
 
-class RunBenchmark(Choices, Options, Operation[Benchmark | Estimate]):  # type: ignore[misc]
+class RunBenchmark(Choices, Options, Operation[Benchmark | Estimate]):
     """A suite's images are made once and kept. A regression or a broken limit exits with 1."""
 
     detectors: Detectors = Field(  # type: ignore[assignment]
@@ -43,9 +43,7 @@ class RunBenchmark(Choices, Options, Operation[Benchmark | Estimate]):  # type: 
     baseline: _Earlier | None = Field(
         None, description="An earlier benchmark: its folder, or on a service its id. Its images are used"
     )
-    samples: Data | None = Field(
-        None, description="Real images, for the forecast and the fitness check"
-    )
+    samples: Data | None = Field(None, description="Real images, for the forecast and the fitness check")
     dry_run: bool = Field(False, description="Only say how many images and calls it would take")
     workers: Annotated[SkipJsonSchema[int | None], Local()] = Field(
         None, ge=1, description="Processes that make images; by default, one for each core"

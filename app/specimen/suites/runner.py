@@ -158,7 +158,7 @@ class Runner:
             read_samples(self._samples, self.options)
             samples = len(self._samples.items)
         most = self.options.check_images
-        return 2 * min(most, samples) + max(2, most) if samples else 0
+        return min(samples, 2 * most) + min(samples, most) + max(2, most) if samples else 0
 
 
 def _without_seed(dataset: Dataset) -> Dataset:

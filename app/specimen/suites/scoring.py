@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing
+from functools import partial
 
 from specimen.core.cancellation import cancellable, current_check
 from specimen.core.errors import SpecimenError
@@ -25,15 +26,18 @@ def score_all(
     """
     outer, leaving, stopped = current_check(), threading.Event(), {}
 
-    def check() -> None:
-        outer()
-        if leaving.is_set():
-            raise SpecimenError("the benchmark was interrupted")
+    def check(reader: threading.Thread) -> None:
+        """Stops the threads that send, and lets the one that reads their answers go on."""
+        if threading.current_thread() is not reader:
+            outer()
+            if leaving.is_set():
+                raise SpecimenError("the benchmark was interrupted")
 
     def score(journal: Journal, after_each: Callable[[], None]) -> None:
         lacking = (item for item, d in zip(items, digests, strict=True) if d not in journal.answers)
+        senders = partial(check, threading.current_thread())
         try:
-            with cancellable(check), closing(journal.ask(map(probe_of, lacking))) as answers:
+            with cancellable(senders), closing(journal.ask(map(probe_of, lacking))) as answers:
                 for _ in answers:
                     after_each()
         except VendorError as error:
