@@ -163,7 +163,7 @@ class Specimen(Program):
 
 
 class Postgres(Program):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, max_connections: int) -> None:
         folder.mkdir()
         options: dict[str, Any] = {"cwd": folder}
         if os.geteuid() == 0:  # it refuses to run as root
@@ -173,7 +173,19 @@ class Postgres(Program):
         initdb = ["initdb", "--no-sync", "--auth=trust", "--username=specimen", "--encoding=UTF8", data]
         subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **options)
         self.url = f"postgresql://specimen@127.0.0.1:{port}/postgres"
-        command = ["postgres", "-D", data, "-h", "127.0.0.1", "-p", str(port), "-k", ""]
+        command = [
+            "postgres",
+            "-D",
+            data,
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(port),
+            "-k",
+            "",
+            "-N",
+            str(max_connections),
+        ]
         super().__init__(command, folder / "log", **options)
 
     def ready(self) -> bool:
@@ -243,9 +255,9 @@ class S3(Program):
 class Cluster:
     """A database and a store. Each Specimen that joins is like another machine: it shares no folder."""
 
-    def __init__(self, folder: Path, stack: ExitStack) -> None:
+    def __init__(self, folder: Path, stack: ExitStack, max_connections: int) -> None:
         self._folder, self._stack = folder, stack
-        self.store, self.database = S3(folder / "s3"), Postgres(folder / "postgres")
+        self.store, self.database = S3(folder / "s3"), Postgres(folder / "postgres", max_connections)
         start_all(stack, self.store, self.database)
 
     def node(self, *arguments: str, **settings: object) -> Specimen:
@@ -272,12 +284,13 @@ def start_all(stack: ExitStack, *programs: Program) -> None:
 
 
 @contextmanager
-def cluster() -> Iterator[Cluster]:
+def cluster(max_connections: int = 100) -> Iterator[Cluster]:
+    """The default is PostgreSQL's own."""
     if missing := [name for name in PROGRAMS if not shutil.which(name)]:
         raise SystemExit(f"needs PostgreSQL and SeaweedFS on PATH; missing: {', '.join(missing)}")
     with tempfile.TemporaryDirectory(prefix="specimen-") as folder, ExitStack() as stack:
         Path(folder).chmod(0o755)
-        yield Cluster(Path(folder), stack)
+        yield Cluster(Path(folder), stack, max_connections)
 
 
 @contextmanager

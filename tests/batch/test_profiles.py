@@ -3,6 +3,8 @@ import pytest
 import specimen
 from making import refusal
 from specimen.plan.profile import Profile, read_profile, store_profile
+from specimen.plan.request import Request
+from specimen.plan.resolve import make_plan
 
 PROFILE = Profile(
     template="utopia-licence",
@@ -42,3 +44,19 @@ def test_a_profile_for_another_template_or_release_is_refused():
     assert "was tuned on utopia-licence" in refusal(profile="tuned", templates=["utopia-id"])
     with pytest.raises(specimen.InputError, match="upgrade"):
         read_profile(b'{"format_version": 2}', "a.json")
+
+
+@pytest.mark.parametrize(
+    ("tuned", "keys", "needs"),
+    [
+        ("deep", {"views": ["mobile"]}, True),
+        ({"choice": {"plain": 0.4, "deep": 0.01}}, {"views": ["mobile"]}, True),
+        ("deep", {"views": ["mobile"], "parameters": {"mobile.blend": "plain"}}, False),
+        ("deep", {}, False),
+        ("plain", {"views": ["mobile"], "rows": [{"mobile.blend": "plain"}]}, False),
+        ("plain", {"views": ["mobile"], "rows": [{"mobile.blend": "deep"}]}, True),
+    ],
+)
+def test_deep_blending_needs_torch_wherever_it_is_set(library, tuned, keys, needs):
+    store_profile(Profile(parameters={"mobile.blend": tuned}), "blended", library)
+    assert make_plan(Request(profile="blended", **keys), library, check=False).needs_torch == needs

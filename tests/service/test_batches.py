@@ -183,7 +183,7 @@ def test_other_peoples_pages_are_refused(client, headers):
 def test_its_own_pages_are_served(client, service):
     assert client.get("/v1/batches", headers={"Origin": service.url}).status_code == 200
     assert client.get("/healthz", headers={"Host": "localhost:8000"}).json() == {"status": "ok"}
-    assert client.get("/readyz").json()["workers"] == {"cpu": 2, "gpu": 2}
+    assert client.get("/readyz").json()["workers"] == {"cpu": 4, "gpu": 2}
 
 
 def test_the_documented_examples_are_valid_requests(client):

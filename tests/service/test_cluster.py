@@ -1,18 +1,22 @@
 """Two API processes and three workers that share no folder, on PostgreSQL and S3."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from benchmarks import faults
 from benchmarks.servers import PROGRAMS, cluster, ended, submit, until
 
 from making import edited_template
 from service.asking import archive_of, digests, id_of, refused, upload, zipped
+from specimen.store.database import API_CONNECTIONS, WORKER_CONNECTIONS
 
 
 @pytest.fixture(scope="module")
 def shared(program):
     for name in PROGRAMS:
         program(name)
-    with cluster() as running:
+    # The budget and no more. `worker --workers 1` is three workers and their supervisor.
+    with cluster(max_connections=2 * API_CONNECTIONS + 3 * 4 * WORKER_CONNECTIONS) as running:
         running.apis = [
             running.node("serve", "--workers", "0", sweep_seconds=1, worker_timeout=5) for _ in range(2)
         ]
@@ -34,8 +38,6 @@ def test_a_batch_is_the_command_lines_and_is_tuned_on_and_scored(shared, vendor,
         "/v1/detectors", json={"name": "acme", "url": vendor.url, "higher_means": "attack"}
     ).raise_for_status()
     scoring = submit(other, "scorings", {"data": id_of(job), "detector": "acme"})
-    assert "no live worker takes the gpu queue" in one.get(scoring).json()["waiting"]
-    shared.start(gpu := shared.node("worker", "--queue", "gpu"))
     asked = {
         "template": "own",
         "samples": id_of(job),
@@ -48,12 +50,25 @@ def test_a_batch_is_the_command_lines_and_is_tuned_on_and_scored(shared, vendor,
     assert ended(other, scoring)["result"]["statuses"] == {"ok": 100}
     assert ended(other, tuning)["result"]["after"]["field_ssim"] > 0.9
     ended(one, submit(other, "batches", {"profile": "tuned", "count": 2}))
-    assert gpu.stop() == 0
+    comparison = submit(one, "comparisons", {"first": id_of(job), "second": id_of(job)})
+    assert "no live worker takes the gpu queue" in one.get(comparison).json()["waiting"]
+    assert shared.apis[0].metric('specimen_workers_wanted{lane="gpu-long"}') == 1
+    one.delete(comparison).raise_for_status()
 
     place = f"specimen/service/jobs/{id_of(job)}"
     assert shared.store.files.find(place)
     one.delete(job).raise_for_status()
     until(lambda: not shared.store.files.find(place), "its files to go")
+
+
+def test_no_process_passes_its_budget_of_connections(shared):
+    def work(number):
+        client = shared.apis[number % 2].http
+        return ended(client, submit(client, "batches", {"count": 1, "seed": number}))
+
+    with ThreadPoolExecutor(24) as pool:
+        assert len(list(pool.map(work, range(24)))) == 24
+    assert "too many clients" not in shared.database.log.read_text()
 
 
 def test_kills_and_a_restart_of_the_database_lose_nothing(shared, tmp_path):

@@ -34,7 +34,7 @@ def test_a_shard_that_keeps_killing_workers_fails_its_job(start, vendor):
     client.post("/v1/detectors", json={"name": "acme", "url": vendor.url, "higher_means": "attack"})
 
     def fatal(body):
-        for worker in service.workers("gpu"):
+        for worker in service.workers("cpu-vendor"):
             worker.kill()
         return 0.5
 

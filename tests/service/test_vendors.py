@@ -1,5 +1,6 @@
 """What a slow vendor is sent once the user has said stop."""
 
+import threading
 import time
 
 import pytest
@@ -67,3 +68,24 @@ def test_a_scale_is_given_on_the_command_line(cli, service, vendor):
     adding = ("detector", "add", "ranged", "--url", vendor.url, "--higher-means", "attack")
     added = cli(*adding, "--score-range", -1, 1, "--server", service.url)
     assert added["vendor"]["score_range"] == [-1, 1] and added.get("threshold") is None
+
+
+def test_a_slow_vendor_keeps_nobody_waiting(client, samples, vendor):
+    held, free = (
+        client.post(
+            "/v1/detectors", json={"name": name, "url": vendor.url, "higher_means": "attack", "field": name}
+        ).json()["name"]
+        for name in ("held", "free")
+    )
+    release = threading.Event()
+    vendor.answer = lambda body: (b'name="held"' in body[:200] and release.wait() and 0.1) or 0.9
+    ended(client, batch := submit(client, "batches", {"count": 1}))
+    try:
+        slow = [submit(client, "scorings", {"data": id_of(batch), "detector": held}) for _ in range(3)]
+        until(lambda: len(vendor.requests) == 3, "the vendor to be busy")
+        other = ended(client, submit(client, "scorings", {"data": id_of(batch), "detector": free}))
+        ended(client, submit(client, "batches", {"count": 2}))
+        assert other["queue"] == "cpu" and {client.get(job).json()["state"] for job in slow} == {"running"}
+    finally:
+        release.set()
+    assert [ended(client, job)["result"]["scored"] for job in slow] == [1] * 3

@@ -1,19 +1,25 @@
 """Prometheus metrics. Those of jobs and workers come from the catalogue, so all API processes agree."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator
 from http import HTTPMethod
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from specimen.core.settings import Lane
+from specimen.jobs.queues import places_in
 from specimen.operations.registry import JOB_KINDS
 from specimen.store.jobs import queue_of
 from specimen.store.store import Store
 
 _BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+_SHARDS_A_WORKER = 20
+"""Fewer are done before another worker has started."""
 
 
 def registry_for(store: Store) -> CollectorRegistry:
@@ -53,8 +59,17 @@ class _Catalogue:
     def collect(self) -> Iterator[Metric]:
         store = self._store
         depths, workers = Counter(cpu=0, gpu=0), Counter(cpu=0, gpu=0)
+        wanted = dict.fromkeys(get_args(Lane), 0.0)
         for job in store.jobs.live():
-            depths[queue_of(job.lane)] += 1 if job.serial else max(1, job.shards - job.finished)
+            pieces = 1 if job.serial else max(1, job.shards - job.finished)
+            depths[queue_of(job.lane)] += pieces
+            wanted[job.lane] += max(1, pieces / _SHARDS_A_WORKER) / places_in(job.lane)
+        gauge = GaugeMetricFamily(
+            "specimen_workers_wanted", "Workers that the jobs would keep busy", labels=["lane"]
+        )
+        for lane, processes in wanted.items():
+            gauge.add_metric([lane], math.ceil(processes))
+        yield gauge
         workers.update(map(queue_of, store.workers.live().values()))
         for name, about, counts in (
             ("specimen_queue_depth", "Pieces of work that are waiting or running", depths),

@@ -16,6 +16,7 @@ from specimen.jobs.retention import repeat, sweep
 from specimen.jobs.startup import opened
 from specimen.jobs.supervisor import Supervisor, lanes_for
 from specimen.jobs.worker import warm_up
+from specimen.store.database import API_CONNECTIONS
 
 
 def run_service(host: str, port: int, workers: int | None, announce: Callable[[str], None]) -> None:
@@ -24,7 +25,7 @@ def run_service(host: str, port: int, workers: int | None, announce: Callable[[s
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
     lanes = [] if workers == 0 else [*lanes_for("cpu", workers), *lanes_for("gpu", 1)]
-    with opened() as (store, queues):
+    with opened(API_CONNECTIONS) as (store, queues):
         keyed = store.keys.in_use()
         if not keyed and not is_loopback(host):
             raise InputError(
@@ -63,7 +64,8 @@ class _Server(uvicorn.Server):
 
 def _listener(host: str, port: int) -> socket.socket:
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    if sys.platform != "win32":  # there it would let two services take one port
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))
     except OSError as error:

@@ -34,10 +34,10 @@ def serve(
 @app.command()
 def worker(
     queue: Annotated[
-        Literal["cpu", "gpu"], typer.Option(help="gpu also runs where there is no GPU.")
+        Literal["cpu", "gpu"], typer.Option(help="gpu takes what needs the ml extra, with or without a GPU.")
     ] = "cpu",
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Default: one for each core, or one for the GPU.")
+        int | None, typer.Option(min=1, help="Default: one for each core, or for each GPU.")
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -9,8 +9,11 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from specimen.core.errors import InputError, Problem
 
-Lane = Literal["cpu", "gpu", "gpu-long"]
-"""A queue, or the part of one for work that cannot be cut into shards, so that shards never wait for it."""
+Lane = Literal["cpu", "cpu-long", "cpu-vendor", "gpu", "gpu-long"]
+"""A queue, or a part of one that has workers of its own, so that shards never wait for its work.
+
+A `long` lane takes what cannot be cut into shards, and `cpu-vendor` what mostly waits for a vendor's answers.
+"""
 
 
 class Settings(BaseSettings):

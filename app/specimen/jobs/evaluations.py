@@ -5,10 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from specimen.core.errors import InputError
+from specimen.core.library import Library
 from specimen.core.options import listed
+from specimen.detectors import describe_detector
 from specimen.jobs.inputs import Uploads, finished_job
 from specimen.jobs.operation import OperationTask
 from specimen.jobs.task import JobSpec
+from specimen.operations.lanes import lane_for
 from specimen.operations.registry import Registration
 from specimen.store.store import Store
 
@@ -28,4 +31,17 @@ class EvaluationTask(OperationTask):
             return super().job_spec(entry, asked, uploads, store, owner)
         if not asked.get("key") and not any(name.startswith("key/") for name in uploads):
             asked["key"] = finished_job(store, owner, "scorings", scoring).request["data"]
-        return replace(super().job_spec(entry, asked, uploads, store, owner), lane="gpu")
+        spec, library = super().job_spec(entry, asked, uploads, store, owner), store.library(owner)
+        # The checks run the scorings' own detectors again, but a vendor only if the request names it.
+        ids = (name.removeprefix("scorings/") for name in spec.inputs if name.startswith("scorings/"))
+        used = [job.request["detector"] for id in ids if (job := store.jobs.get(id))]
+        local = [name for name in used if _is_local(name, library)]
+        named = (name for key in ("detectors", "score_with") for name in spec.request.get(key, ()))
+        return replace(spec, lane=lane_for([*local, *named], library))
+
+
+def _is_local(detector: str, library: Library) -> bool:
+    try:
+        return describe_detector(detector, library).record.kind != "http"
+    except InputError:  # it was removed since, and the checks will say so
+        return False

@@ -23,8 +23,15 @@ APPLICATION, WORKFLOW = "specimen", "advance"
 WORKFLOWS_VERSION = "1"
 """DBOS resumes only work of the same version, so this changes only if the workflow's steps do."""
 # A busy worker asks at once. These are for idle ones, of which a cluster may have hundreds.
-_POLL_EMBEDDED, _POLL_SHARED = 0.1, 0.5
+_POLL_QUICK, _POLL_SLOW = 0.1, 0.5
 _AT_ONCE = 500
+VENDOR_JOBS = 16
+"""What a worker of the lane `cpu-vendor` runs at once, so that a slow vendor keeps no other waiting."""
+
+
+def places_in(lane: str) -> int:
+    """How many pieces of work one of its workers takes at once."""
+    return VENDOR_JOBS if lane == "cpu-vendor" else 1
 
 
 class BusyError(SpecimenError):
@@ -47,9 +54,9 @@ class Queues:
         with FileLock(self._store.settings.home / "migrate.lock"):  # on PostgreSQL, DBOS takes a lock itself
             DBOS.migrate(self._store.database.url.render_as_string(hide_password=False))
         self._store.files.check()
-        poll = _POLL_EMBEDDED if self._store.database.embedded else _POLL_SHARED
         for lane in get_args(Lane):
-            self._client.register_queue(lane, worker_concurrency=1, polling_interval_sec=poll)
+            poll = _POLL_QUICK if self._store.database.embedded and "-" not in lane else _POLL_SLOW
+            self._client.register_queue(lane, worker_concurrency=places_in(lane), polling_interval_sec=poll)
 
     def check_room(self, owner: str, connection: sa.Connection | None = None) -> None:
         if self._store.jobs.count_live(owner, connection) >= (limit := self._store.settings.max_live_jobs):

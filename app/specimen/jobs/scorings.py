@@ -74,7 +74,7 @@ class ScoringTask(OperationTask):
             self._write_meta([self.results / META])
             return result
         parts = [self.fetch(f"parts/{shard}.csv") for shard in range(self.job.shards)]
-        device = self._write_meta([self.fetch(f"parts/{shard}.json") for shard in range(self.job.shards)])
+        device = self._write_meta(self._shard_metas())
 
         def rows(part: Path) -> "csv.DictReader[str]":
             return csv.DictReader(io.StringIO(part.read_bytes().decode(), newline=""))
@@ -93,6 +93,12 @@ class ScoringTask(OperationTask):
         return self.told(
             Scoring.of(self.job.request["detector"], statuses, dataset, device).model_dump(mode="json")
         )
+
+    def _shard_metas(self) -> list[Path]:
+        try:
+            return [self.fetch(f"parts/{shard}.json") for shard in range(self.job.shards)]
+        except FileNotFoundError:  # release 0.1.0 began the job, and kept one for all its shards
+            return [self.fetch(f"parts/{META}")]
 
     def _write_meta(self, parts: list[Path]) -> str | None:
         """Gives the device that the first shard ran on."""

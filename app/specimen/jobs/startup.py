@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from specimen.jobs.logs import set_up_logs
 from specimen.jobs.queues import Queues
 from specimen.jobs.supervisor import Supervisor, lanes_for
+from specimen.store.database import WORKER_CONNECTIONS
 from specimen.store.store import Store, open_store
 from specimen.store.upgrade import upgrade_store
 
 
 @contextmanager
-def opened() -> Iterator[tuple[Store, Queues]]:
-    with open_store() as store:
+def opened(connections: int = WORKER_CONNECTIONS) -> Iterator[tuple[Store, Queues]]:
+    with open_store(connections) as store:
         set_up_logs(store.settings.log_level)
         queues = Queues(store)
         queues.prepare()
@@ -31,4 +32,5 @@ def run_workers(queue: str, workers: int | None, announce: Callable[[int], None]
         with Supervisor(store, lanes) as supervisor:
             supervisor.wait_until_ready()
             announce(len(lanes))
-            stop.wait()
+            while not stop.wait(0.2):  # on Windows, Ctrl-C does not interrupt a wait
+                pass

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import cycle
@@ -20,6 +21,7 @@ from specimen.core.settings import Lane
 from specimen.jobs.logs import about, log
 from specimen.jobs.retention import repeat
 from specimen.jobs.worker import run_worker
+from specimen.store.jobs import queue_of
 from specimen.store.store import Store
 
 _WATCH_SECONDS = 0.5
@@ -28,16 +30,17 @@ _RESTART_SECONDS = 5
 
 
 def lanes_for(queue: str, workers: int | None) -> list[Lane]:
-    """A GPU has a second process, for trainings and tunings, so that no scoring waits for those."""
+    """The lane of each process. `workers` counts the cores, or the GPUs."""
     if queue == "cpu":
-        return ["cpu"] * (workers or cores())
+        each: list[Lane] = ["cpu"]
+        return [*each * (workers or cores()), "cpu-long", "cpu-vendor"]
     both: list[Lane] = ["gpu", "gpu-long"]
     return both * (workers or len(visible_gpus()) or 1)
 
 
 def gpus_for(lanes: Sequence[Lane]) -> list[str | None]:
     """The GPU of each process: the processes of a lane take them in turn."""
-    turns = {lane: cycle(visible_gpus()) for lane in set(lanes) - {"cpu"}}
+    turns = {lane: cycle(visible_gpus()) for lane in lanes if queue_of(lane) == "gpu"}
     return [next(turns[lane], None) if lane in turns else None for lane in lanes]
 
 
@@ -54,7 +57,7 @@ class _Child:
         """Waits until it is ready, or dead."""
         try:
             return self.pipe.recv()
-        except EOFError:
+        except (EOFError, OSError):
             return False
 
 
@@ -65,7 +68,8 @@ class Supervisor:
         self._store, self._lanes = store, lanes
         # A fork server imports once for all workers, and replaces one in an instant.
         self._context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-        self._context.set_forkserver_preload([run_worker.__module__])
+        if sys.platform == "linux":
+            self._context.set_forkserver_preload([run_worker.__module__])
         self._children: list[_Child] = []
         self._stop = threading.Event()
         self._changing = threading.RLock()
@@ -95,7 +99,8 @@ class Supervisor:
                 self._stop.set()
                 self._deadline = time.monotonic() + self._store.settings.drain_seconds
                 for child in self._children:
-                    child.process.terminate()
+                    with suppress(OSError):  # it is dead already
+                        child.pipe.send(True)  # not by SIGTERM, which on Windows ends a process at once
 
     def _replace_dead(self) -> None:
         for place, child in enumerate(self._children):
@@ -111,7 +116,7 @@ class Supervisor:
 
     def _start(self, lane: Lane, gpu: str | None) -> _Child:
         id = f"{lane}-{secrets.token_hex(6)}"
-        ours, theirs = self._context.Pipe(duplex=False)
+        ours, theirs = self._context.Pipe()
         arguments = self._store.settings, lane, gpu, id, theirs
         process = self._context.Process(target=run_worker, args=arguments, name=id)
         with theirs:

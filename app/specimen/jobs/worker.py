@@ -1,4 +1,4 @@
-"""A worker process: runs the work of one lane, one piece at a time, and takes over from workers that died."""
+"""A worker process: runs the work of one lane, and takes over from workers that died."""
 
 import os
 import signal
@@ -24,6 +24,7 @@ from specimen.jobs.runner import Runner
 from specimen.plan.request import Request
 from specimen.plan.resolve import make_plan
 from specimen.store.database import OUTAGES
+from specimen.store.jobs import queue_of
 from specimen.store.store import Store
 
 _BEAT = 1.0
@@ -35,9 +36,9 @@ def warm_up(store: Store) -> None:
     next(images_of(make_plan(Request(count=1, fonts=[], textures=[]), store.library(LOCAL_OWNER))))
 
 
-def run_worker(settings: ServiceSettings, lane: Lane, gpu: str | None, id: str, ready: Connection) -> None:
+def run_worker(settings: ServiceSettings, lane: Lane, gpu: str | None, id: str, pipe: Connection) -> None:
     """The body of a supervised process."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor passes it on as SIGTERM
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor passes it on, through the pipe
     prepare_process()
     if hasattr(os, "nice"):  # where it shares a machine with the API, requests go first
         os.nice(5)
@@ -45,9 +46,9 @@ def run_worker(settings: ServiceSettings, lane: Lane, gpu: str | None, id: str, 
     set_up_logs(settings.log_level, worker=id)
     use_gpu(gpu)
     try:
-        if lane != "cpu" and (gpu or settings.device == "cuda"):
+        if queue_of(lane) == "gpu" and (gpu or settings.device == "cuda"):
             _check_gpu(required=settings.device == "cuda")
-        _Worker(Store(settings), lane, id).run(ready)
+        _Worker(Store(settings), lane, id).run(pipe)
     except Exception:
         log.exception("the worker cannot go on")
         os._exit(1)
@@ -70,12 +71,13 @@ class _Worker:
     def __init__(self, store: Store, lane: Lane, id: str) -> None:
         self._store, self._lane, self._id = store, lane, id
         self._queues = Queues(store)
-        self._leaving, self._busy, self._free = threading.Event(), threading.Event(), threading.Event()
+        self._leaving, self._began, self._free = threading.Event(), threading.Event(), threading.Event()
+        self._in_hand: set[int] = set()
         self._runner = Runner(store, self._queues, self._leaving)
         self._trusting_from = 0.0
 
-    def run(self, ready: Connection) -> None:
-        """Until SIGTERM, and then to the end of the piece in hand."""
+    def run(self, pipe: Connection) -> None:
+        """Until SIGTERM or a word from the supervisor, and then to the end of the work in hand."""
         store, gone = self._store, threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: self._leaving.set())
         if self._lane == "cpu":
@@ -84,12 +86,13 @@ class _Worker:
         heart = repeat(self._beat, _BEAT, gone)
         self._launch()
         repeat(self._take_over, _BEAT, self._leaving)
-        ready.send(True)
-        while not self._leaving.is_set():
+        pipe.send(True)
+        while not self._leaving.is_set() and not pipe.poll():
             if self._free.wait(0.1):
                 self._free.clear()
                 self._ask_for_more()
-        DBOS.destroy(workflow_completion_timeout_sec=self._busy.is_set() * 10**6)
+        self._leaving.set()
+        DBOS.destroy(workflow_completion_timeout_sec=bool(self._in_hand) * 10**6)
         gone.set()
         heart.join()
         store.workers.forget(self._id)
@@ -104,6 +107,7 @@ class _Worker:
                 "executor_id": self._id,
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
+                "use_listen_notify": False,  # it would hold a connection, for messages that we never send
                 "log_level": "ERROR",
             }
         )
@@ -115,12 +119,14 @@ class _Worker:
         # The first run is not a recovery.
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=self._store.settings.shard_attempts - 1)
         def _(id: str, attempt: int, shard: int) -> None:
-            self._busy.set()
+            self._in_hand.add(threading.get_ident())
+            self._began.set()
             try:
                 step(id, attempt, shard)
             finally:
                 release_memory()
-                self._busy.clear()
+                self._in_hand.remove(threading.get_ident())
+                self._began.clear()
                 self._free.set()
 
         DBOS.listen_queues([self._lane])
@@ -129,7 +135,7 @@ class _Worker:
     def _ask_for_more(self) -> None:
         """DBOS frees the worker's place just after a workflow returns, and would then wait for its poll."""
         for pause in _NUDGES:
-            if self._busy.wait(pause) or self._leaving.is_set():
+            if self._began.wait(pause) or self._leaving.is_set():
                 return
             DBOS.wake_queue(self._lane)
 

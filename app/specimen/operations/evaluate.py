@@ -16,6 +16,7 @@ from specimen.detectors import describe_detector
 from specimen.evaluation.options import Options
 from specimen.evaluation.results import Evaluation
 from specimen.operations.fields import Data, Detectors, Flag, Labels, Output, ScoresFile, Work
+from specimen.operations.lanes import lane_for
 from specimen.operations.operation import Context, Operation
 from specimen.operations.score import score_each
 
@@ -117,7 +118,7 @@ class Evaluate(Options, Operation[Evaluation]):
         return self.work.glob("scores-*.csv") if self.work else ()
 
     def lane(self, library: Library) -> Lane:
-        return "gpu" if self.detectors or self.score_with else "cpu"
+        return lane_for([*self.detectors, *self.score_with], library)
 
     def failures(self, result: Evaluation) -> Sequence[str]:
         return result.failures

@@ -20,6 +20,7 @@ from specimen.detectors import Detector, describe_detector, open_detector, probe
 from specimen.detectors.faults import cause_of
 from specimen.detectors.scores_file import refuse_other_file
 from specimen.operations.fields import DATA, Data, NamedDetector, Output
+from specimen.operations.lanes import lane_for
 from specimen.operations.operation import Context, Operation
 
 SCORES = "scores.csv"
@@ -82,7 +83,7 @@ class Score(Operation[Scoring]):
         return {"detector": describe_detector(str(self.detector), library).reference}
 
     def lane(self, library: Library) -> Lane:
-        return "gpu"
+        return lane_for([self.detector], library)
 
     def returned(self, result: Scoring, library: Library) -> dict[str, int]:
         return result.statuses

@@ -10,6 +10,7 @@ from specimen.core.options import Listed
 from specimen.core.settings import Lane
 from specimen.datasets import as_dataset
 from specimen.operations.fields import Data, Detectors, Images, NamedDetector, Output
+from specimen.operations.lanes import lane_for
 from specimen.operations.operation import Context, Operation
 from specimen.studies.table import Study
 
@@ -77,6 +78,9 @@ class ConsistencyStudy(_Study):
         from specimen.studies.consistency import consistency
 
         return consistency(**self.keywords(context))
+
+    def lane(self, library: Library) -> Lane:
+        return lane_for([self.guide, *self.detectors], library, long=True)
 
 
 class UtilityStudy(_Study):

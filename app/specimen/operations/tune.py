@@ -17,6 +17,7 @@ from specimen.core.terminal import notes, table
 from specimen.datasets import as_dataset
 from specimen.detectors import describe_detector
 from specimen.operations.fields import Data, Detectors, Flag, Name, Output, Work
+from specimen.operations.lanes import lane_for
 from specimen.operations.operation import Context, Operation
 from specimen.operations.templates import ImportTemplate
 from specimen.people.portraits import open_portraits
@@ -98,7 +99,7 @@ class Tune(TuningSettings, Operation[Tuning]):
         }
 
     def lane(self, library: Library) -> Lane:
-        return "gpu-long"
+        return lane_for(self.guides, library, long=True)
 
     def files(self, result: Tuning, library: Library) -> Iterable[Path]:
         trials = self.work.glob(TRIALS_FILE) if self.work else ()
@@ -140,7 +141,7 @@ class MeasureConsistency(ConsistencySettings, Operation[Consistency]):
         return {"profile": profile, "detectors": pinned_detectors(self.detectors, library)}
 
     def lane(self, library: Library) -> Lane:
-        return "gpu-long"
+        return lane_for(self.detectors, library, long=True)
 
     def summary(self, result: Consistency) -> str:
         equalised, matched = (result.other, result) if self.match_artifacts else (result, result.other)

@@ -9,6 +9,7 @@ from typing import Any
 
 from specimen.attacks.forgery import ANY, Donor, TamperParameters
 from specimen.attacks.registry import NONE, Tampering
+from specimen.core.distributions import Distribution
 from specimen.core.errors import InputError, Problem
 from specimen.core.randomness import derive
 from specimen.core.scopes import Choices, Sampler, Scope
@@ -311,8 +312,11 @@ class Plan:
 
     @property
     def needs_torch(self) -> bool:
-        blend = self.design.parameters.get("mobile.blend", "plain")
-        return bool(self.generators) or blend != "plain" or "mobile.blend" in self.keys
+        blends = self.possible(None, STAGES["mobile"], "blend") if "mobile" in self.request.views else ()
+        profile = self.assets.profile.profile.parameters if self.assets.profile else {}
+        asked = (profile | self.design.parameters).get("mobile.blend")
+        # A rare choice lies between the quantiles that `possible` looks at.
+        return bool(self.generators) or "deep" in blends or (bool(blends) and isinstance(asked, Distribution))
 
     @cached_property
     def _numbers(self) -> list[int]:

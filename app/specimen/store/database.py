@@ -20,6 +20,12 @@ OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 NOW = sa.cast(sa.extract("epoch", sa.func.current_timestamp()), sa.Double)
 """By the database's clock, since machines' clocks differ."""
 CLUSTER_EXTRA = "install Specimen with the extra `cluster`"
+API_CONNECTIONS, WORKER_CONNECTIONS = 6, 2
+"""The most that an API process holds to PostgreSQL, and that any other process does.
+
+One would not do: whichever worker runs DBOS's timers keeps a lock on one, and works on the other.
+"""
+_SQLITE_CONNECTIONS = 18
 # Without these, a connection to a machine that vanished would hang for a quarter of an hour.
 _POSTGRESQL = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 
@@ -30,15 +36,21 @@ def _is_stale(error: BaseException) -> bool:
 
 
 class Database:
-    def __init__(self, settings: ServiceSettings) -> None:
+    def __init__(self, settings: ServiceSettings, connections: int) -> None:
         self._home = settings.home
         self.url = _url(settings)
         self.embedded = self.url.get_backend_name() == "sqlite"
         if self.embedded and not (file := Path(str(self.url.database))).exists():
             file.touch(FILE)  # it holds secrets, and results on samples; SQLite gives its logs the same mode
-        self.engine = self._connect(pool_size=3, pool_pre_ping=not self.embedded)
-        # Reads are most of the traffic, and take one round trip on this engine where the other takes four.
-        self._reader = self._connect(pool_size=8, isolation_level="AUTOCOMMIT")
+        if self.embedded or connections > WORKER_CONNECTIONS:
+            connections = _SQLITE_CONNECTIONS if self.embedded else connections
+            writers = connections // 3
+            self.engine = self._connect(writers, pool_pre_ping=not self.embedded)
+            # Reads are most traffic, and take one round trip here, where the other engine takes four.
+            self._reader = self._connect(connections - writers, isolation_level="AUTOCOMMIT")
+        else:
+            self.engine = self._connect(1, spare=connections - 1, pool_pre_ping=True)
+            self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception(_is_stale), stop=tenacity.stop_after_attempt(2), reraise=True
@@ -83,11 +95,17 @@ class Database:
             reason = str(getattr(error, "orig", error)).splitlines()[0]
             raise SpecimenError(f"the database cannot be used: {reason}") from None
 
-    def _connect(self, **options: Any) -> sa.Engine:
+    def _connect(self, kept: int, spare: int = 0, **options: Any) -> sa.Engine:
+        """A `spare` connection is closed again after its use."""
         arguments = {"timeout": 60} if self.embedded else {}
         try:
             engine = sa.create_engine(
-                self.url, connect_args=arguments, max_overflow=4, hide_parameters=True, **options
+                self.url,
+                connect_args=arguments,
+                pool_size=kept,
+                max_overflow=spare,
+                hide_parameters=True,
+                **options,
             )
         except ImportError as error:
             raise SpecimenError(f"PostgreSQL needs a driver; {CLUSTER_EXTRA}") from error

@@ -56,11 +56,12 @@ class Files:
     def writing(self, path: str) -> Iterator[IO[bytes]]:
         target = self._full(path)
         if not self._local:
-            with tempfile.NamedTemporaryFile(dir=self._scratch) as file:
-                yield file
-                file.flush()
+            with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
+                with (staged := Path(folder, "file")).open("wb") as file:
+                    yield file
+                # It is closed first, since Windows lets nobody else open a temporary file that is open.
                 with _reaching(missing=StoreError):
-                    self._system.put_file(file.name, target)
+                    self._system.put_file(str(staged), target)
             return
         partial = Path(f"{target}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
         partial.parent.mkdir(FOLDER, parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from specimen.core.library import LOCAL_OWNER, Library, bundled
 from specimen.core.settings import ServiceSettings, service_settings
-from specimen.store.database import Database
+from specimen.store.database import WORKER_CONNECTIONS, Database
 from specimen.store.datasets import Datasets
 from specimen.store.files import Files
 from specimen.store.history import History
@@ -25,9 +25,9 @@ def job_path(id: str, name: str = "") -> str:
 
 
 class Store:
-    def __init__(self, settings: ServiceSettings) -> None:
+    def __init__(self, settings: ServiceSettings, connections: int = WORKER_CONNECTIONS) -> None:
         self.settings = settings
-        self.database = Database(settings)
+        self.database = Database(settings, connections)
         self.scratch = Scratch(settings.home / "scratch")
         self.files = Files(settings.store or str(settings.home), settings.store_options, self.scratch.path)
         self.history = History(self.database)
@@ -59,9 +59,9 @@ class Store:
 
 
 @contextmanager
-def open_store() -> Iterator[Store]:
+def open_store(connections: int = WORKER_CONNECTIONS) -> Iterator[Store]:
     """As the settings describe it, with the catalogue made or upgraded."""
-    store = Store(service_settings())
+    store = Store(service_settings(), connections)
     with closing(store.scratch):
         store.database.migrate()
         yield store
