@@ -1,7 +1,7 @@
 """Holds a long table column by column, each distinct text once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
@@ -87,26 +87,32 @@ class _Gatherer:
         self._codes: list[Array] = []
         self._later: list[str] = []
         self._hashes: list[Array] = []
+        self._untidy = False
 
-    def add(self, cells: Sequence[str]) -> None:
-        if len(self._places) < _MANY:
+    def add(self, cells: tuple[str, ...]) -> None:
+        if len(self._places) == 1 and cells.count(cells[0]) == len(cells):
+            self._codes.append(np.full(len(cells), self._places[cells[0]], np.int32))
+        elif len(self._places) < _MANY:
             self._codes.append(np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells)))
         else:
             self._later += cells
             self._hashes.append(np.fromiter(map(hash, cells), np.int64, len(cells)))
+            self._untidy = self._untidy or _untidy(cells)  # now, while they are in the processor's cache
 
-    def column(self) -> Column:
-        column = Column(list(self._places), np.concatenate(self._codes))
-        if self._later:
-            column = self._with_later(column)
-        return column if list(map(str.strip, column.values)) == column.values else column.mapped(str.strip)
-
-    def _with_later(self, early: Column) -> Column:
-        texts = early.values + self._later
-        hashes = np.sort(np.concatenate([[*map(hash, early.values)], *self._hashes]))
+    def column(self) -> tuple[Column, bool]:
+        """Also whether any cell may need tidying."""
+        early, codes = tuple(self._places), np.concatenate(self._codes)
+        untidy, texts = self._untidy or _untidy(early), self._later
+        texts[:0] = early
+        hashes = np.sort(np.concatenate([[*map(hash, early)], *self._hashes]))
         distinct = (hashes[1:] != hashes[:-1]).all()
         whole = Column(texts, np.arange(len(texts), dtype=np.int32)) if distinct else Column.of(texts)
-        return Column(whole.values, np.concatenate([early.codes, whole.codes[len(early.values) :]]))
+        return Column(whole.values, np.concatenate([codes, whole.codes[len(early) :]])), untidy
+
+
+def _untidy(cells: tuple[str, ...]) -> bool:
+    joined = "".join(cells)
+    return "#" in joined or "'" in joined or tuple(map(str.strip, cells)) != cells
 
 
 def read_sheet(path: Path, known: Collection[str]) -> Sheet:
@@ -122,14 +128,15 @@ def read_sheet(path: Path, known: Collection[str]) -> Sheet:
         raise InputError(f"{path.name} has bad rows", stream.problems)
     if not numbers:
         raise InputError(f"{path.name} has no rows below its header")
-    columns = {name: one.column() for name, one in zip(stream.names, gatherers, strict=True) if name}
-    sheet = Sheet(path.name, np.array(numbers), columns)
-    for name, column in columns.items():
-        joined = "".join(column.values)
-        if "#" in joined:
-            sheet.refuse(column.where(SPREADSHEET_ERROR.fullmatch), name, "is a spreadsheet error")
-        if "'" in joined:
-            columns[name] = column.mapped(_unguarded)
+    sheet = Sheet(path.name, np.array(numbers), {})
+    for name, gatherer in zip(stream.names, gatherers, strict=True):
+        if name:
+            column, untidy = gatherer.column()
+            sheet.columns[name] = column.mapped(lambda text: _unguarded(text.strip())) if untidy else column
+            if untidy:
+                sheet.refuse(
+                    sheet.columns[name].where(SPREADSHEET_ERROR.fullmatch), name, "is a spreadsheet error"
+                )
     return sheet
 
 

@@ -25,6 +25,7 @@ _DRAWN_ONLY = ("group",)
 _DRAWN_AND_PRINTED = ("sex", "age", "age_band", "eye_colour")
 _AGES = {"under 18": 0, "18–29": 18, "30–44": 30, "45–59": 45, "60 and over": 60}
 _FEW, _MOST = 12, 200
+_LEVEL_BESIDE_FAIRNESS = 0.01  # the rest of the chance of a false gap is spent there
 _FEWEST_PEOPLE = 5
 _BANDS, _BANDS_OF_A_PARAMETER = 4, 6
 _Metric = Literal["bpcer", "apcer"]
@@ -106,7 +107,7 @@ def slices_of(
         gap.p = corrected
         if slicing.illustrated and gap.column in _DRAWN_AND_PRINTED:
             gap.text += " The portraits are illustrations, so this is no finding about faces."
-    gaps = [gap for gap in tested if gap.p < LEVEL]
+    gaps = [gap for gap in tested if gap.p < (_LEVEL_BESIDE_FAIRNESS if judged else LEVEL)]
     for name in judged.keys() & tables.keys():
         unfair = (group for group in judged[name].groups if group.verdict == "gap")
         gaps += (_gap(name, one.value, "bpcer", one.rejected, one.others.rate, one.p) for one in unfair)
