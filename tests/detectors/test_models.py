@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from specimen.core.errors import InputError
-from specimen.detectors import Probe, add_onnx, add_weights, list_detectors, open_detector, probe_of
+from specimen.detectors import Probe, add_onnx, add_weights, open_detector, probe_of
 from specimen.detectors.features import embed
 
 
@@ -75,7 +75,7 @@ def test_wrong_weights_are_refused(saved, torch, library, tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             add_weights(file, arch, "mine", library, higher_means="attack")
-    assert list_detectors(library) == []
+    assert library.names("detectors") == []
 
 
 @pytest.mark.parametrize("arch", ["test_resnet", "test_efficientnet", "test_byobnet", "resnetv2_18"])

@@ -350,7 +350,7 @@ def test_bad_settings_are_refused_without_repeating_a_secret(connect, library, s
     with pytest.raises(InputError) as raised:
         connect(**settings)
     assert "hush" not in str(raised.value)
-    assert list_detectors(library) == []
+    assert library.names("detectors") == []
 
 
 def test_the_command_line_without_the_ml_extra(service, library, cards, tmp_path):

@@ -172,6 +172,8 @@ def test_bad_settings(cards, library, settings, message):
         train(cards, read_settings(TrainingSettings, settings), "d", library)
 
 
-def test_the_defaults_reach_95_percent_on_sidtd(outside_data, library):
+def test_resnet18_reaches_95_percent_on_sidtd(outside_data, library):
     data = {split: read_dataset(outside_data / "sidtd-svk" / split) for split in ("train", "check")}
-    assert accuracy(train(data["train"], TrainingSettings(), "d", library), data["check"]) >= 0.95
+    assert (
+        accuracy(train(data["train"], TrainingSettings(arch="resnet18"), "d", library), data["check"]) >= 0.95
+    )

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +26,7 @@ SHARED: tuple[Kind, ...] = ("fonts", "portraits", "scenes", "textures", "detecto
 """Every owner may use the operator's assets of these kinds."""
 PRIVATE: tuple[Kind, ...] = ("datasets", "generators")
 """These kinds may show or reproduce samples, so no other user of the machine can read their files."""
+BASELINE = "baseline"
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _VERSION = re.compile(r"[0-9a-f]{16}")
 
@@ -59,6 +61,13 @@ class Asset:
     @property
     def reference(self) -> str:
         return f"{self.name}@{self.version}"
+
+
+@cache
+def baseline() -> Asset:
+    """The bundled detector. Every library has it, unless one of its own bears the name."""
+    folder = Path(__file__).parents[1] / "detectors" / BASELINE
+    return Asset(BASELINE, content_hash(folder), folder)
 
 
 @dataclass(frozen=True)
@@ -102,6 +111,10 @@ class Library:
             asset = Asset(name, wanted, self._folder(owner, kind) / name / wanted)
             if _VERSION.fullmatch(wanted) and self._holds(owner, kind, asset):
                 return asset
+        if kind == "detectors":
+            if name == BASELINE and version in ("", baseline().version):
+                return baseline()
+            built_in = (BASELINE,)
         known = [*built_in, *self.names(kind)]
         raise InputError(f"'{reference[:100]}' is not among the {kind}; {hint(reference, known)}")
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from specimen.core.errors import SpecimenError
 from specimen.core.extra import require
-from specimen.core.library import Asset, Library
+from specimen.core.library import BASELINE, Asset, Library
 from specimen.detectors.interface import Detector, StreamingDetector
 from specimen.detectors.record import RECORD_FILE, Record
 from specimen.detectors.training_set import TrainingSet
@@ -34,9 +34,8 @@ class Listing:
         record, steps = self.record, self.record.preprocessing
         what = record.vendor.url if record.vendor else record.arch or record.kind
         if steps:
-            what += " at {}×{}".format(*steps.input_size) + ", compression equalised" * bool(
-                steps.resave_quality
-            )
+            size = " of cards up to {} px" if record.kind == "patches" else " at {}×{}"
+            what += size.format(*steps.input_size) + ", compression equalised" * bool(steps.resave_quality)
         named = {"name": self.name, "version": self.version, "what": what}
         return (
             named
@@ -59,7 +58,8 @@ def describe_detector(reference: str, library: Library) -> Listing:
 
 
 def list_detectors(library: Library) -> list[Listing]:
-    return [describe_detector(name, library) for name in library.names("detectors")]
+    names = dict.fromkeys([*library.names("detectors"), BASELINE])
+    return [describe_detector(name, library) for name in names]
 
 
 def store(record: Record, staged: Path, name: str, library: Library, secret: bytes | None = None) -> Asset:
@@ -80,6 +80,10 @@ def _built(asset: Asset, library: Library) -> StreamingDetector:
         from specimen.detectors.http.vendor import VendorDetector
 
         return VendorDetector(asset, record, library)
+    if record.kind == "patches":
+        from specimen.detectors.patches.detector import PatchDetector
+
+        return PatchDetector(asset, record)
     if record.kind == "onnx":
         require(f"the detector {asset.name}", ("onnxruntime",))
         from specimen.detectors.onnx_detector import OnnxDetector

@@ -84,8 +84,10 @@ class LocalDetector(StreamingDetector):
 
     def _scores(self, pixels: Array) -> Array:
         values = self._evidence(pixels)
-        if self.output.kind == "score":
-            return values
-        # Far from the training data log odds run into the hundreds, and would all round to a score of 1.
-        beyond = (np.abs(values) - _SURE).clip(0)
-        return 1 / (1 + np.exp(-values.clip(-_SURE, _SURE) - np.sign(values) * np.log1p(beyond)))
+        return values if self.output.kind == "score" else probability(values)
+
+
+def probability(log_odds: Array) -> Array:
+    # Far from the training data log odds run into the hundreds, and would all round to a score of 1.
+    beyond = (np.abs(log_odds) - _SURE).clip(0)
+    return 1 / (1 + np.exp(-log_odds.clip(-_SURE, _SURE) - np.sign(log_odds) * np.log1p(beyond)))

@@ -59,6 +59,13 @@ class Head(Strict):
     transformer: Transformer | None = None
 
 
+class Calibration(Strict):
+    """Turns a patch detector's evidence into log odds: first of tampering, then of a print or a screen."""
+
+    slopes: tuple[float, float]
+    offsets: tuple[float, float]
+
+
 class Output(Strict):
     """How a network's outputs become its score."""
 
@@ -120,15 +127,16 @@ class Training(Strict):
 
 class Record(Strict):
     format_version: Literal[2] = 2
-    kind: Literal["trained", "safetensors", "onnx", "http", "callable"]
+    kind: Literal["patches", "trained", "safetensors", "onnx", "http", "callable"]
     higher_means: Direction = Field(description="Of the detector's own score.")
     threshold: float | None = Field(
         None, description="In our direction: a score at or above it is an attack. Null if nobody chose one."
     )
     verdict_only: bool = False
     preprocessing: Preprocessing | None = None
-    arch: str | None = Field(None, description="The timm model.")
+    arch: str | None = Field(None, description="The timm model, or `patches`.")
     head: Head | None = None
+    calibration: Calibration | None = None
     output: Output | None = None
     vendor: Vendor | None = None
     training: Training | None = None

@@ -20,6 +20,7 @@ SHORT_NAMES = {
     "mobilenet-v2": "mobilenetv2_100.ra_in1k",
     "mobilenet-v3": "mobilenetv3_large_100.ra_in1k",
 }
+PATCHES = "patches"
 GAN_ATTACKS = "gan-attacks"
 FEATURE_REFINEMENT = "feature-refinement"
 RECIPES: dict[str, dict[str, Any]] = {
@@ -46,6 +47,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "grid": 3,
     },
 }
+_PATCHES = {"batch_size": 64, "learning_rate": 3e-3}
+_TIMM_ONLY = ("fine_tune", "cover", "dropout", "alpha")
 _FROZEN = {"epochs": 20, "batch_size": 32, "learning_rate": 1e-5, "dropout": 0.0, "cover": True}
 _FINE_TUNED = {"epochs": 10, "batch_size": 16, "learning_rate": 1e-4, "dropout": 0.2}
 _SIZES = {SHORT_NAMES["resnet18"]: 320}  # at its own 224 it misses fine traces, and it is cheap
@@ -58,14 +61,20 @@ class TrainingSettings(Strict):
     """What is left out takes the architecture's default."""
 
     arch: str = Field(
-        "resnet18",
+        PATCHES,
         pattern=_TIMM_NAME,
-        description=f"A timm model; a short name: {', '.join(SHORT_NAMES)}; a recipe: {', '.join(RECIPES)}.",
+        description=f"`{PATCHES}`, which looks at the card at full resolution; a timm model; a short name: "
+        f"{', '.join(SHORT_NAMES)}; or a recipe: {', '.join(RECIPES)}.",
     )
     backbone: str | None = Field(None, pattern=_TIMM_NAME, description="Another timm model, in a recipe.")
-    pretrained: bool = Field(True, description="Start from the published weights, not from random ones.")
+    pretrained: bool = Field(True, description="Start from published weights (patches: from `baseline`).")
     fine_tune: bool = Field(False, description="Train the backbone too, not only a head on its features.")
-    size: int | None = Field(None, ge=32, le=1024, description="The side of the network's input, in pixels.")
+    size: int | None = Field(
+        None,
+        ge=32,
+        le=2048,
+        description="The side of the network's input, in pixels; patches: a card's longest side.",
+    )
     rectify: bool = Field(True, description="Find the document in each image, and show it alone.")
     equalise_compression: bool = Field(
         False, description="Re-save every image as JPEG 75 4:2:0, in training and in scoring."
@@ -74,7 +83,7 @@ class TrainingSettings(Strict):
         None, description="Add copies with parts covered at random. Default: for a frozen timm model."
     )
     epochs: int | None = Field(None, ge=1, le=1000, description="Passes over the training images.")
-    batch_size: int | None = Field(None, ge=2, le=1024, description="Images in each step of the optimiser.")
+    batch_size: int | None = Field(None, ge=2, le=1024, description="Images, or patches, in each step.")
     learning_rate: float | None = Field(None, gt=0, le=1, description="The optimiser's step size.")
     dropout: float | None = Field(None, ge=0, lt=1, description="Dropout in the head.")
     alpha: float | None = Field(None, ge=0, le=10, description="α of class-specific mixup; 0 for none.")
@@ -92,6 +101,8 @@ class TrainingSettings(Strict):
     def _nothing_is_ignored(self) -> "TrainingSettings":
         if self.backbone and self.arch not in RECIPES:
             raise ValueError(f"backbone goes with a recipe ({', '.join(RECIPES)}); otherwise arch names it")
+        if self.arch == PATCHES and (given := [key for key in _TIMM_ONLY if getattr(self, key)]):
+            raise ValueError(f"{given[0]} goes with a timm model; name one with arch, such as resnet18")
         if self.arch != FEATURE_REFINEMENT:
             if given := [key for key in _TRANSFORMER if getattr(self, key) is not None]:
                 raise ValueError(f"only {FEATURE_REFINEMENT} has {', '.join(given)}")
@@ -101,7 +112,9 @@ class TrainingSettings(Strict):
 
     def filled(self) -> "TrainingSettings":
         """With the architecture's defaults, but for a size that depends on the timm model."""
-        defaults = RECIPES.get(self.arch) or (_FINE_TUNED if self.fine_tune else _FROZEN)
+        defaults = (RECIPES | {PATCHES: _PATCHES}).get(self.arch) or (
+            _FINE_TUNED if self.fine_tune else _FROZEN
+        )
         return self.model_copy(update={k: v for k, v in defaults.items() if getattr(self, k) is None})
 
     @property

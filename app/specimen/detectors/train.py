@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from specimen.core.errors import SpecimenError
-from specimen.core.extra import require
+from specimen.core.extra import TORCH, require
 from specimen.core.library import Library, check_name
 from specimen.core.permissions import FOLDER
 from specimen.core.progress import Progress
@@ -16,7 +16,7 @@ from specimen.datasets import Dataset
 from specimen.detectors.catalogue import open_detector, store
 from specimen.detectors.examples import Example, split_examples
 from specimen.detectors.interface import Detector
-from specimen.detectors.settings import TrainingSettings
+from specimen.detectors.settings import PATCHES, TrainingSettings
 from specimen.detectors.training_set import TrainingSet
 
 
@@ -36,11 +36,13 @@ def train(
     `weights` is a safetensors file that stands in for the backbone's published weights.
     """
     check_name(name)
-    require("training a detector")
+    require("training a detector", (*TORCH, "onnx"))
     from specimen.detectors.nets.trainer import Trainer
+    from specimen.detectors.patches.trainer import PatchTrainer
 
     training, validation = split_examples(dataset, settings.validation_share, settings.seed)
-    trainer = Trainer(settings, weights, training, validation, _data_hash(training, validation))
+    kind = PatchTrainer if settings.arch == PATCHES else Trainer
+    trainer = kind(settings, weights, training, validation, _data_hash(training, validation))
     folder = work or library.home / "training" / library.owner / trainer.key
     folder.mkdir(FOLDER, parents=True, exist_ok=True)
     try:

@@ -78,7 +78,7 @@ class TrainDetector(detectors.TrainingSettings, Operation[Trained]):
         assert how
         lines = [
             f"Trained {result.detector} on {how.train.bona_fide} bona fides and {how.train.attack} attacks.",
-            f"Epoch {how.best_epoch} was best: {how.validation_accuracy:.1%} right of "
+            f"After epoch {how.best_epoch}, it gets {how.validation_accuracy:.1%} right of "
             f"{how.validation.bona_fide + how.validation.attack} validation images"
             f"{' and their covered copies' if how.settings.get('cover') else ''}. Judge it on other data.",
         ]

@@ -45,7 +45,7 @@ class Trainer:
         if weights and not settings.pretrained:
             raise InputError("a training starts from given weights or from random ones, not both")
         self._settings, self._weights = settings.filled(), weights
-        self._parts, self._data = {"train": _part(training), "validation": _part(validation)}, data
+        self._parts, self._data = {"train": part_of(training), "validation": part_of(validation)}, data
         copies = _COVERED_COPIES if self._settings.cover else 0
         self._training, self._validation = (
             with_covered(training, copies),
@@ -58,8 +58,8 @@ class Trainer:
         self._runner = Runner(self._steps)
         self._grid = self._settings.grid or 1
         start = _file_hash(weights) if weights else "published" if settings.pretrained else settings.seed
-        self._features_key = _key(self._arch, start, self._steps, self._head.stages, self._grid)
-        self.key = _key(self._features_key, self._settings, data)
+        self._features_key = work_key(self._arch, start, self._steps, self._head.stages, self._grid)
+        self.key = work_key(self._features_key, self._settings, data)
 
     def run(self, folder: Path, staged: Path, progress: Progress | None) -> Record:
         """Works in `folder`, and writes the weights into `staged`."""
@@ -188,12 +188,12 @@ def _on_change(progress: Progress, total: int) -> Callable[[int], None]:
     return advance
 
 
-def _part(examples: Sequence[Example]) -> Part:
+def part_of(examples: Sequence[Example]) -> Part:
     attacks = sum(example.attack for example in examples)
     return Part(bona_fide=len(examples) - attacks, attack=attacks)
 
 
-def _key(*parts: object) -> str:
+def work_key(*parts: object) -> str:
     return hashlib.sha256(repr((_WORK_FORMAT, parts)).encode()).hexdigest()[:16]
 
 

@@ -1,0 +1,1 @@
+"""The default detector, which looks at patches of the card at full resolution. Only training needs torch."""
