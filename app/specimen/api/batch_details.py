@@ -15,7 +15,15 @@ from specimen.plan.request import Request, read_request
 
 router = APIRouter(prefix="/v1")
 _MOST_SHARDS, _MOST_VALUES, _FIRST_ROWS = 64, 30, 5
-_UNIQUE = ("file_name", "annotation", "mask_file_name", "tamper_mask_file_name", "subject", "pair")
+_UNIQUE = (
+    "file_name",
+    "annotation",
+    "mask_file_name",
+    "tamper_mask_file_name",
+    "subject",
+    "pair",
+    "document_id",
+)
 _COUNTED = {"template": "templates", "attack": "attacks", "label": "labels", "split": "splits"}
 _FOUND_ANEW = {"fonts", "textures", "generators"}
 _Wanted = Annotated[list[int] | None, Query(max_length=200, description="Rows to give beside the first five")]

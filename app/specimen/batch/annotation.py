@@ -43,6 +43,8 @@ def row(plan: Plan, shot: Shot) -> dict[str, Any]:
         "age": person["age"],
         "group": person["group"],
     }
+    if len(plan.request.sides) > 1:
+        columns["document_id"] = f"{record.number:06}"
     if plan.request.has_scenes:
         captured = vars(record.settings[VIEWS[shot.view].scope.name]) | shot.picture.applied
         columns["device"] = captured.get("device") or ""

@@ -19,6 +19,7 @@ from specimen.core.randomness import derive, stream
 from specimen.generators.stored import Generator
 from specimen.plan.record import Record
 from specimen.plan.records import Plan
+from specimen.plan.rules import tampers
 from specimen.render.document import Document, with_legends
 from specimen.scenes import Photo, Scene, Surface
 from specimen.template.spec import Side
@@ -69,12 +70,13 @@ def _differs(used: Any, asked: Any) -> bool:
     return used is not None and (used != asked if isinstance(used, str) else abs(used - asked) > 0.001)
 
 
-def shots(plan: Plan, record: Record) -> Iterator[Shot]:
+def shots(plan: Plan, whole: Record) -> Iterator[Shot]:
     """Each side and view that the request asks for."""
-    template = plan.assets.templates[record.template]
+    template = plan.assets.templates[whole.template]
     for side in plan.request.sides:
         if side not in template.spec.sides:
             continue
+        record = _on_side(plan, whole, side)
         document, changes = _flat(plan, record, side)
         subject = _presented(plan, record, document)
         for view in plan.request.views:
@@ -83,6 +85,18 @@ def shots(plan: Plan, record: Record) -> Iterator[Shot]:
             capitals = document.legends[0].capitals * scale
             file, applied = encode(picture, record.settings[f"file.{view}"], capitals)
             yield Shot(record, view, document, changes, picture, file, applied)
+
+
+def _on_side(plan: Plan, record: Record, side: Side) -> Record:
+    """Without the tampering that leaves this side alone: the back of a forged card may be bona fide."""
+    template, attacks = plan.assets.templates[record.template], plan.assets.attacks
+    kept = tuple(
+        kind
+        for kind in record.attack
+        if not isinstance(attack := attacks[kind], Tampering)
+        or tampers(attack, template, side, plan.request, record.settings["tamper"].field)
+    )
+    return record if len(kept) == len(record.attack) else replace(record, attack=kept)
 
 
 def _flat(plan: Plan, record: Record, side: Side) -> tuple[Document, list[Change]]:
@@ -129,7 +143,7 @@ def _in_sight(plan: Plan, record: Record, side: Side) -> list[Box]:
     Were only a document's own attack kept in sight, its pose would tell its class.
     """
     boxes = []
-    for forged in plan.forgeries(record):
+    for forged in (_on_side(plan, one, side) for one in plan.forgeries(record)):
         with suppress(InputError):
             changes = _altered(plan, forged, side)[2]
             for kind in forged.attack:

@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 from specimen.core.errors import InputError
 from specimen.core.files import parse_json
 from specimen.core.options import parts_of
-from specimen.operations.fields import Flag, Images, Input, Local, Output, Role
+from specimen.operations.fields import Flag, Images, Local, Output, Role
 from specimen.operations.operation import Operation
 
 Model = type[Operation[Any]]
@@ -123,7 +123,11 @@ def _metavar(field: FieldInfo, role: Role | None) -> str:
         return "DATA"
     if Path in parts:
         return (
-            "FOLDER" if isinstance(role, Local) or role == Input(folder=True) else "FILE" if role else "PATH"
+            "FOLDER"
+            if isinstance(role, Local) or getattr(role, "folder", False)
+            else "FILE"
+            if role
+            else "PATH"
         )
     if _shape(field) is dict:
         return "NAME=VALUE"

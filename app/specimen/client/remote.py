@@ -1,9 +1,11 @@
 """Runs an operation on a service: sends its data and files, waits, and fetches what it writes."""
 
 import hashlib
+import io
 import json
 import secrets
 import tempfile
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from specimen.client.job import Job, check_free
 from specimen.core.errors import InputError
 from specimen.core.files import write_whole
 from specimen.core.options import listed
-from specimen.core.permissions import write_private
+from specimen.core.permissions import FOLDER, write_private
 from specimen.operations.fields import META_SUFFIX, Images, Input, Local, Output, Role
 from specimen.operations.operation import Operation
 from specimen.operations.registry import Registration
@@ -63,7 +65,7 @@ def _sent(request: Operation[Any]) -> tuple[dict[str, Any], dict[str, list[Path]
         if isinstance(role, Output):
             if value and role.name.endswith(".png") and value.suffix.lower() != ".png":
                 raise InputError(f"with --server, the {name} is a .png file")
-            content |= {} if value else {name: False}
+            content |= {} if bool(value) == role.usual else {name: bool(value)}
         elif value and isinstance(role, Local):
             raise InputError(f"--{name.replace('_', '-')} cannot be used with --server")
         elif value:
@@ -71,7 +73,7 @@ def _sent(request: Operation[Any]) -> tuple[dict[str, Any], dict[str, list[Path]
             here = [path for path in paths if _is_sent(path, role)]
             named = [None if path in here else str(path) for path in paths]
             content |= {name: named if isinstance(value, list) else named[0]} if any(named) else {}
-            if isinstance(role, Input) and role.job:
+            if isinstance(role, Input) and role.job and not role.folder:
                 here = [one for path in here for one in (path, path.with_suffix(META_SUFFIX)) if one.exists()]
             files |= {name: here} if here else {}
     return content, files
@@ -88,7 +90,11 @@ def _is_sent(path: Path, role: Role) -> bool:
 def _fetch(job: Job, request: Operation[Any]) -> None:
     offered = job.status().files
     for name, role in request.roles(Output).items():
-        if path := getattr(request, name):
+        if (path := getattr(request, name)) and role.name.endswith(".zip") and path.suffix != ".zip":
+            check_free(path)
+            path.mkdir(FOLDER, parents=True, exist_ok=True)
+            zipfile.ZipFile(io.BytesIO(job.read(role.name))).extractall(path)
+        elif path:
             beside = Path(role.name).with_suffix(META_SUFFIX).name
             for source, target in ((role.name, path), (beside, path.with_suffix(META_SUFFIX))):
                 if source in offered:

@@ -130,7 +130,10 @@ def batch_notes(content: Any, name: str) -> Notes:
             np.array(content["document_quad"], float).reshape(4, 2),
             {
                 field: Region(
-                    np.array(entry["quad"], float).reshape(4, 2), entry["value"] or "", entry["kind"]
+                    np.array(entry["quad"], float).reshape(4, 2),
+                    entry["value"] or "",
+                    entry["kind"],
+                    entry["visible"],
                 )
                 for field, entry in content["fields"].items()
             },
@@ -142,6 +145,13 @@ def batch_notes(content: Any, name: str) -> Notes:
                 for key in ("typography", "appearance")
                 if key in entry
             },
+            (content["width"], content["height"]),
+            tuple(np.array(change["quad"], float) for change in content["tampered"]),
+            tuple(
+                np.array(outline, float)
+                for outline in (*(legend["quad"] for legend in content["legends"]), content["occluder"])
+                if outline
+            ),
         )
     except (AttributeError, LookupError, TypeError, ValueError):
         raise InputError(f"the annotation {name} is damaged") from None

@@ -23,6 +23,7 @@ class Region:
     value: str = field(default="", repr=False)
     """Empty where there is none, or it is not known."""
     kind: str | None = None
+    visible: bool = True
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Notes:
     tampered: tuple[str, ...] = ()
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Of a generated image: the values that were applied, by scope."""
+    size: tuple[int, int] = (0, 0)
+    changes: tuple[Array, ...] = ()
+    """Of a generated image: where a forger worked."""
+    covers: tuple[Array, ...] = ()
+    """Of a generated image: the legends, and a finger. They hide a forger's work."""
 
 
 @dataclass(frozen=True, slots=True)

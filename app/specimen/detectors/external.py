@@ -11,6 +11,7 @@ from pydantic import Field
 
 from specimen.core.errors import InputError
 from specimen.core.extra import require
+from specimen.core.geometry import Array
 from specimen.core.library import Asset, Library, check_name
 from specimen.core.options import Direction, Strict, read_settings
 from specimen.detectors.catalogue import Listing, store
@@ -145,6 +146,12 @@ def add_onnx(
             kind="onnx", preprocessing=_onnx_steps(export, opened, preprocessing), output=taken, **scale
         )
         _try_out(lambda: OnnxDetector(Asset(name, "new", staged), record, opened))
+        if taken.heat:
+            tried = OnnxDetector(Asset(name, "new", staged), record, opened)
+            opened.output_name(taken.heat)
+            maps = [tried.heat_output(one[None]) for one in _trial_pixels(tried)]
+            kind = "score" if np.min(maps) >= 0 and np.max(maps) <= 1 else "logits"
+            record = record.model_copy(update={"output": taken.model_copy(update={"heat_kind": kind})})
         return Listing(name, store(record, staged, name, library).version, record)
 
 
@@ -194,12 +201,17 @@ def _output(given: Mapping[str, Any] | None) -> Output:
     return read_settings(Output, given or {})
 
 
+def _trial_pixels(detector: LocalDetector) -> Array:
+    pixels = np.random.default_rng(0).integers(0, 256, (3, *detector.steps.input_size[::-1], 3), np.uint8)
+    pixels[1:] = np.array([64, 224], np.uint8)[:, None, None, None]
+    return pixels
+
+
 def _try_out(build: Callable[[], LocalDetector]) -> None:
     """Runs the network once, so that a wrong setting shows now and not as a file of wrong scores."""
     detector = build()
     width, height = detector.steps.input_size
-    pixels = np.random.default_rng(0).integers(0, 256, (3, height, width, 3), np.uint8)
-    pixels[1:] = np.array([64, 224], np.uint8)[:, None, None, None]
+    pixels = _trial_pixels(detector)
     try:
         outputs = detector.forward(pixels).reshape(len(pixels), -1)
     except Exception as error:  # whatever the user's network raises

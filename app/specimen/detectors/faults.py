@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from specimen.core.errors import SpecimenError
+from specimen.detectors.actions import UNDECIDED
 
 _CAUSES = {
     "unreachable": "there is no connection; check the URL, and that the service is running",
@@ -12,6 +13,8 @@ _CAUSES = {
     "web-page": "it answers with a web page (HTML), as a login or a proxy does; check the URL and the key",
     "bad-answer": "there is no score in its answer; check --score-path, or name its verdicts",
     "refused": "it declines to score",
+    "review": "it wants a person to look",
+    "retake": "it wants another photo",
     "unreadable": "the file is not an image that can be read",
     "error": "the function raised an exception, which was logged",
     "no-answer": "the function returned None",
@@ -60,7 +63,7 @@ class Streak:
 
     def add(self, status: str, detail: str, *, reached: bool, scored: bool) -> None:
         """Raises where it is no use going on. The service was `reached`, or has `scored`, at some time."""
-        if status == "ok":
+        if status in ("ok", *UNDECIDED):
             self._counts.clear()
         elif status != "unreadable":
             outage = status.startswith(_OUTAGES) or not reached

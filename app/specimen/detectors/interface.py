@@ -4,10 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Annotated, Any, Protocol
+
+from pydantic import Field
 
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array
+from specimen.detectors.actions import Action
 from specimen.detectors.record import MIDDLE, Record, our_threshold
 from specimen.detectors.training_set import TrainingSet
 
@@ -25,6 +28,12 @@ class Outcome:
 
     score: float | None
     status: str = "ok"
+    action: Action | None = field(default=None, compare=False)
+    """What a vendor says to do with the image."""
+    seconds: float | None = field(default=None, compare=False)
+    """How long a vendor took to answer, at the last try."""
+    heat: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+    """An array, or None: how surely each pixel of the upright image was tampered with, from 0 to 1."""
 
 
 UNREADABLE = Outcome(None, "unreadable")
@@ -84,6 +93,15 @@ class StreamingDetector(ABC):
 
     def score(self, probes: Sequence[Probe]) -> list[Outcome]:
         return list(self.stream(probes))
+
+    @property
+    def has_heat(self) -> bool:
+        """Whether it may give heat maps."""
+        return False
+
+    def stream_with_heat(self, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
+        """Where a map costs extra work, only this gives it."""
+        return self.stream(probes)
 
     def activation_map(self, probe: Probe) -> Array | None:  # noqa: ARG002
         return None

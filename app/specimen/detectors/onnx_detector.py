@@ -1,19 +1,24 @@
 """A user's ONNX model as a detector."""
 
+from collections.abc import Generator, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import onnxruntime
+from scipy.special import expit
 
 from specimen.compute.gpus import visible_gpus
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array
 from specimen.core.library import Asset
 from specimen.core.settings import device_setting
+from specimen.detectors.interface import UNREADABLE, Outcome, Probe
 from specimen.detectors.local import LocalDetector
 from specimen.detectors.record import ONNX_FILE, Record
+from specimen.detectors.transforms import decode, over_image, seen, transform
 
 _TYPES = {
     "tensor(float)": np.float32,
@@ -84,6 +89,9 @@ class OnnxModel:
 
     def run(self, values: Array, output: str | None) -> Array:
         """By default the first output. A model exported for one batch size gets batches of just that size."""
+        return self.unflattened(values, output).reshape(len(values), -1)
+
+    def unflattened(self, values: Array, output: str | None) -> Array:
         values = values.transpose(0, 3, 1, 2) if self._channels_first else values
         size, rows = self._batch or len(values), []
         for start in range(0, len(values), size):
@@ -91,7 +99,8 @@ class OnnxModel:
             filled = np.resize(part, (size, *part.shape[1:])).astype(self.dtype, copy=False)
             fed = {self._name: filled if self._batched else filled[0]}
             outputs = self._session.run([output] if output else None, fed)[0]
-            rows.append(np.reshape(outputs, (size, -1))[: len(part)])
+            by_image = np.shape(outputs)[:1] == (size,)
+            rows.append(np.reshape(outputs, (size, *np.shape(outputs)[by_image:]))[: len(part)])
         return np.concatenate(rows)
 
 
@@ -117,7 +126,36 @@ class OnnxDetector(LocalDetector):
         self._model = model or OnnxModel(asset.folder / ONNX_FILE)
         super().__init__(asset, record, gpu=self._model.gpu)
 
+    @property
+    def has_heat(self) -> bool:
+        return bool(self.output.heat)
+
+    def stream_with_heat(self, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
+        for probe in probes:
+            if (pixels := decode(probe.data)) is None:
+                yield UNREADABLE
+                continue
+            corners = seen(pixels, self.steps)
+            prepared = np.ascontiguousarray(transform(pixels, self.steps, corners))[None]
+            heat = self.heat_output(prepared)
+            heat = expit(heat) if self.output.heat_kind == "logits" else heat
+            laid = over_image(np.nan_to_num(heat), pixels, corners, self.steps, max(pixels.shape))
+            yield replace(self._outcome(float(self._scores(prepared)[0])), heat=laid)
+
+    def heat_output(self, pixels: Array) -> Array:
+        """Of one prepared image. Of two planes, the second is for tampered."""
+        planes = np.squeeze(self._model.unflattened(self._fed(pixels), self.output.heat)).astype(np.float32)
+        if planes.ndim == 3 and 2 in (len(planes), planes.shape[2]):
+            genuine, tampered = planes if len(planes) == 2 else np.moveaxis(planes, 2, 0)
+            planes = tampered if np.allclose(genuine + tampered, 1, atol=1e-3) else tampered - genuine
+        if planes.ndim != 2:
+            raise InputError(f"the output {self.output.heat} is not a map of one plane or two")
+        return planes
+
     def forward(self, pixels: Array) -> Array:
+        return self._model.run(self._fed(pixels), self.output.name)
+
+    def _fed(self, pixels: Array) -> Array:
         if self._model.grey:
             code = cv2.COLOR_BGR2GRAY if self.steps.channels == "bgr" else cv2.COLOR_RGB2GRAY
             pixels = np.stack([cv2.cvtColor(image, code) for image in pixels])[..., None]
@@ -125,4 +163,4 @@ class OnnxDetector(LocalDetector):
             spreads = (self.steps.mean, self.steps.std)
             mean, std = (np.asarray(values[: pixels.shape[-1]], np.float32) * 255 for values in spreads)
             pixels = (pixels - mean) / std
-        return self._model.run(pixels, self.output.name)
+        return pixels

@@ -72,6 +72,8 @@ class Output(Strict):
     kind: Literal["logits", "score"] = Field("logits", description="Logits go through sigmoid or softmax.")
     name: str | None = Field(None, description="Which output of an ONNX model. Default: its logits.")
     column: int | None = Field(None, ge=0, description="Which of its values is the score. Default: the last.")
+    heat: str | None = Field(None, description="Which output of an ONNX model is a heat map.")
+    heat_kind: Literal["logits", "score"] = "score"
 
     @property
     def index(self) -> int:
@@ -85,6 +87,12 @@ class VendorSettings(Strict):
     score_path: str = Field("score", description="Service: keys and list positions, such as result.0.score")
     score_range: tuple[float, float] | None = Field(
         None, description="Service: its lowest and highest score. Any other number is a non-response"
+    )
+    outcome_path: str | None = Field(
+        None, description="Service: where its answer says accept, reject, review or retake"
+    )
+    heat_path: str | None = Field(
+        None, description="Service: where its answer holds a heat map, as an image in base64 or as numbers"
     )
     concurrency: int = Field(4, ge=1, le=64, description="Service: requests at a time")
     rate: float | None = Field(None, gt=0, description="Service: at most this many requests a second")

@@ -25,10 +25,12 @@ def probe_of(item: Item) -> Probe:
 
 
 def score_items(
-    detector: Detector, items: Sequence[Item], progress: Progress | None = None
+    detector: Detector, items: Sequence[Item], progress: Progress | None = None, *, heat: bool = False
 ) -> Generator[Outcome, None, None]:
     """One outcome for each item, in order, reading the files as it goes."""
-    with closing(stream_of(detector, map(probe_of, items))) as outcomes:
+    probes = map(probe_of, items)
+    stream = _with_heat(detector, probes) if heat else stream_of(detector, probes)
+    with closing(stream) as outcomes:
         for done, outcome in enumerate(outcomes, 1):
             if progress:
                 progress(done, len(items))
@@ -41,3 +43,11 @@ def stream_of(detector: Detector, probes: Iterable[Probe]) -> Generator[Outcome,
     else:
         for chunk in chunks(probes, _CHUNK):
             yield from detector.score(chunk)
+
+
+def _with_heat(detector: Detector, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
+    if not (isinstance(detector, StreamingDetector) and detector.has_heat):
+        raise InputError(
+            f"{detector.name} gives no heat maps; a vendor needs --heat-path, and a model --heat-output"
+        )
+    return detector.stream_with_heat(probes)

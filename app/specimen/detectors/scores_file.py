@@ -36,19 +36,24 @@ def write_scores(
     """
     refuse_other_file(path)
     seen = dict.fromkeys(key for item in dataset.items for key in item.columns)
-    others = ["split", *(key for key in seen if key not in (*COLUMNS, "split"))]
+    vendor = detector.record.vendor
+    timed = ["outcome"] * bool(vendor and (vendor.outcome_path or vendor.verdicts)) + ["seconds"] * bool(
+        vendor
+    )
+    others = ["split", *(key for key in seen if key not in (*COLUMNS, "split", *timed))]
     statuses: Counter[str] = Counter()
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{os.getpid()}-{threading.get_ident()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
             writer = csv.writer(file)
-            writer.writerow(map(defused, (*COLUMNS, *others)))
+            writer.writerow(map(defused, (*COLUMNS, *others, *timed)))
             for item, outcome in zip(dataset.items, outcomes, strict=True):
                 statuses[outcome.status] += 1
                 row = (item.file_name, item.label, item.attack, outcome.score, detector.name, outcome.status)
                 rest = (item.split if key == "split" else item.columns.get(key) for key in others)
-                writer.writerow(map(defused, (*row, detector.threshold, *rest)))
+                more = (outcome.action if key == "outcome" else outcome.seconds for key in timed)
+                writer.writerow(map(defused, (*row, detector.threshold, *rest, *more)))
         if not shard:
             require_a_score(detector.name, statuses)
         partial.replace(path)

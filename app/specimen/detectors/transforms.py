@@ -98,10 +98,12 @@ def transform(pixels: Array, steps: Preprocessing, corners: Array | None = None)
     return pixels[..., ::-1] if steps.channels == "bgr" else pixels
 
 
-def over_image(heat: Array, pixels: Array, corners: Array, steps: Preprocessing) -> Array:
+def over_image(
+    heat: Array, pixels: Array, corners: Array, steps: Preprocessing, side: int = MAP_SIDE
+) -> Array:
     """A map over the network's input, laid over the whole image at reduced size; 0 where it saw nothing."""
     whole, kept = frame(pixels), _kept(steps)
-    scale = min(1, MAP_SIDE / max(whole.size))
+    scale = min(1, side / max(whole.size))
     reduced = Box(0, 0, max(1, round(whole.width * scale)), max(1, round(whole.height * scale)))
     to_image = between(Box(0, 0, *steps.size).quad, corners)
     homography = between(whole.quad, reduced.quad) @ to_image @ translation(kept.x, kept.y)

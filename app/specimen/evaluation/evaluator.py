@@ -7,9 +7,10 @@ from typing import Any
 
 from specimen.core.errors import InputError
 from specimen.core.files import PathLike, write_whole
+from specimen.core.geometry import Array
 from specimen.core.library import Library
 from specimen.core.progress import Progress
-from specimen.datasets import Dataset
+from specimen.datasets import Dataset, as_dataset
 from specimen.detectors import Detector
 from specimen.evaluation.options import Options, read_options
 from specimen.evaluation.report.checks import detectors_at_hand, read_samples, run_checks
@@ -18,19 +19,22 @@ from specimen.evaluation.report.findings import findings_of
 from specimen.evaluation.report.junit import junit_report
 from specimen.evaluation.report.markdown import markdown_report
 from specimen.evaluation.report.mistakes import worst_errors
-from specimen.evaluation.report.page import report_page
-from specimen.evaluation.results import Data, Evaluation, Figures, Gate, Limit
-from specimen.evaluation.scores.inputs import Scores, read_inputs
+from specimen.evaluation.report.page import extraction_page, report_page
+from specimen.evaluation.results import Data, Evaluation, Extraction, Figures, Gate, Limit, Localisation
+from specimen.evaluation.scores.documents import per_document
+from specimen.evaluation.scores.inputs import Inputs, Scores, read_inputs
 from specimen.evaluation.scores.provenance import Provenance, trained_on
 from specimen.evaluation.scores.real import RealScores, read_real
 from specimen.evaluation.scores.splits import reported_rows
 from specimen.evaluation.scores.thresholds import baseline_threshold, threshold_of
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.clusters import people_of
+from specimen.evaluation.statistics.costs import operate
 from specimen.evaluation.statistics.fairness import fairness_of, groupings_of
 from specimen.evaluation.statistics.forecast import forecast_of
 from specimen.evaluation.statistics.gate import gate_of
 from specimen.evaluation.statistics.limits import check, limited_columns, rules_of
+from specimen.evaluation.statistics.localisation import localisation_of
 from specimen.evaluation.statistics.performance import Judged, judge
 from specimen.evaluation.statistics.ranks import rank
 from specimen.evaluation.statistics.slices import slices_of, slicing_of
@@ -45,6 +49,7 @@ def evaluate(
     baseline: Scores | None = None,
     real: PathLike | Sequence[PathLike] = (),
     samples: PathLike | Dataset | None = None,
+    heatmaps: PathLike | None = None,
     report: PathLike | None = None,
     markdown: PathLike | None = None,
     junit: PathLike | None = None,
@@ -58,7 +63,8 @@ def evaluate(
 
     `key` holds the labels: DATA, or a table. `baseline` holds an earlier version's scores of the same images.
     `real` holds the same detectors' scores of a few real images, for the forecast; `samples` are such images
-    themselves, and serve the fitness check too. `report`, `markdown` and `junit` are files to write.
+    themselves, and serve the fitness check too. `heatmaps` is a folder of the detector's maps.
+    `report`, `markdown` and `junit` are files to write.
     `detectors` may be sent images, as may those of the options. `keys` outrank the options.
     `amend` may add to the result before the files are written.
     """
@@ -66,6 +72,11 @@ def evaluate(
     page, notes, tests = _output(report, ".html", ".htm"), _output(markdown, ".md"), _output(junit, ".xml")
     sampled = None if samples is None else read_samples(samples, asked)
     given = read_inputs(scores, baseline, key, asked)
+    given = per_document(given) if asked.per == "document" else given
+    if unknown := {key for key in asked.prices if ":" in key} - {
+        f"check:{one.name}" for one in given.answers
+    }:
+        raise InputError(f"the price {min(unknown)} names none of the detectors")
     known: dict[str, RealScores | str] = {}
     known |= read_real([real] if isinstance(real, str | os.PathLike) else real, given.answers)
     split, rows = reported_rows(given.truth, asked)
@@ -76,6 +87,7 @@ def evaluate(
     origin = Provenance(truth, given.answers, given.dataset, keyed=key is not None)
     slicing = slicing_of(truth, asked.slices, limited_columns(asked.fail_above), people, origin)
     rules, groupings = rules_of(asked.fail_above, truth, slicing), groupings_of(truth, asked.fairness)
+    located = None if heatmaps is None else _located(Path(heatmaps), given, origin, people, asked, progress)
     judged, gates = [], []
     for answers in given.answers:
         old = given.baselines.get(answers.name)
@@ -86,6 +98,7 @@ def evaluate(
         result = one.performance
         result.trained_on = trained_on(answers, split)
         if not result.silent:
+            operate(one, truth.attack, resampler, asked)
             margin = asked.fairness_margin
             result.fairness = fairness_of(groupings, one.wrong, truth, resampler, margin, origin.illustrated)
             result.slices = slices_of(slicing, one.wrong, truth.attack, resampler, result.fairness)
@@ -110,6 +123,8 @@ def evaluate(
 
     data = Data(
         source=origin.source,
+        per=asked.per,
+        both_sides="side" in truth.columns and len(truth.columns["side"].values) > 1,
         images=len(rows),
         bona_fide=int((~truth.attack).sum()),
         attacks={name: len(own) for name, own in truth.of_each_kind().items()},
@@ -123,6 +138,7 @@ def evaluate(
     )
     limits = [check(rule, one, truth, resampler) for one in judged for rule in rules]
     evaluation = _concluded(judged, data, limits, gates)
+    evaluation.localisation = located
     amend(evaluation)
     if page:
         _write(
@@ -133,6 +149,36 @@ def evaluate(
     if tests:
         _write(tests, junit_report(evaluation))
     return evaluation
+
+
+def evaluate_extraction(
+    answers: Path,
+    key: PathLike | Dataset,
+    options: Options,
+    report: PathLike | None = None,
+    markdown: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Extraction:
+    """The same for the text that a system read from the key's images."""
+    from specimen.evaluation.extraction import evaluate_text
+
+    page, notes = _output(report, ".html", ".htm"), _output(markdown, ".md")
+    found = evaluate_text(answers, as_dataset(key), options, progress)
+    if page:
+        _write(page, extraction_page(found, answers.stem))
+    if notes:
+        _write(notes, markdown_report(found))
+    return found
+
+
+def _located(
+    maps: Path, given: Inputs, origin: Provenance, people: Array, asked: Options, progress: Progress | None
+) -> Localisation:
+    if len(given.answers) > 1:
+        raise InputError("heat maps are of one detector; evaluate its scores by themselves")
+    if not (origin.manifest and origin.items):
+        raise InputError("heat maps are judged against a batch's annotations; give the batch as --key")
+    return localisation_of(maps, origin.items, people, asked.resamples, asked.seed, progress)
 
 
 def _concluded(judged: Sequence[Judged], data: Data, limits: list[Limit], gates: list[Gate]) -> Evaluation:

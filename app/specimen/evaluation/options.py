@@ -15,6 +15,7 @@ LIMITED = (
     *("apcer", "bpcer", "acer", "apnrr", "bpnrr", "non_response", "eer", "pooled_eer"),
     *("bpcer10", "bpcer20", "bpcer100", "av_rank", "apcer_at_bpcer1", "audet"),
 )
+_Priced = Annotated[str, Field(pattern=r"^(check(:.{1,100})?|fraud|rejection|review|retake)$")]
 _Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result")]
 
 
@@ -97,6 +98,15 @@ class Options(Strict):
         None, max_length=6, description="A column that describes people; by default sex, age and group"
     )
     fairness_margin: _Rate = Field(0.05, gt=0, lt=1, description="The gap between groups to rule out")
+    per: Literal["image", "document"] = Field(
+        "image", description="`document` makes one decision of each document's front and back"
+    )
+    fraud_rate: _Rate | None = Field(None, description="The share of attacks among your checks, for the cost")
+    prices: dict[_Priced, Annotated[float, Field(ge=0, le=1e12)]] = Field(
+        {},
+        max_length=50,
+        description="What one costs you: check (or check:DETECTOR), fraud, rejection, review or retake",
+    )
     resamples: int = Field(1000, ge=200, le=10_000, description="Resamples behind each interval")
     seed: _Seed = 0
 
@@ -106,6 +116,8 @@ class Options(Strict):
             raise ValueError("a target APCER needs the threshold `validation`")
         if self.threshold is not None and any(own is not None for own in self.own_thresholds):
             raise ValueError("give either one threshold for all scores files, or each file's own")
+        if bool(self.prices) != (self.fraud_rate is not None):
+            raise ValueError("a cost needs both the fraud rate and a price")
         if len(set(self.names)) < len(self.names):
             raise ValueError("two scores files have the same name")
         return self

@@ -248,6 +248,65 @@ class Forecast(BaseModel):
     reasons: list[str] = Field(description="Why a figure is null")
 
 
+class Outcomes(BaseModel):
+    """For each class, the share of accept, reject, review and retake."""
+
+    bona_fide: dict[str, Rate] | None = None
+    attack: dict[str, Rate] | None = None
+
+
+class Latency(BaseModel):
+    """In seconds."""
+
+    median: float
+    p95: float
+    p99: float
+    images: int
+
+
+class Cost(BaseModel):
+    """In the currency of the prices. A review is taken to decide rightly."""
+
+    per_1000: float
+    interval: Interval
+    parts: dict[str, float] = Field(description="What each price adds")
+    fraud_rate: float
+
+
+class Located(BaseModel):
+    """Means over tampered images."""
+
+    f1: float = Field(description="Of the pixels, marked from 0.5 up")
+    iou: float
+    auc: float
+    right_field: float = Field(description="How often the hottest field is a tampered one")
+    images: int
+    intervals: dict[str, Interval]
+
+
+class Localisation(Located):
+    kinds: dict[str, Located]
+    false_alarms: Rate | None = Field(description="Bona fide images with a marked pixel")
+    missing: int = Field(description="Tampered images without a map")
+
+
+class TextFigures(BaseModel):
+    exact: float = Field(description="The share of values that were read exactly")
+    cer: float = Field(description="The character error rate: edits over printed characters")
+    values: int
+    intervals: dict[str, Interval]
+
+
+class Extraction(TextFigures):
+    format_version: Literal[1] = 1
+    fields: dict[str, TextFigures]
+    scripts: dict[str, TextFigures]
+    conditions: dict[str, dict[str, TextFigures]] = Field(description="By column or parameter, and its value")
+    images: int
+    missing: int = Field(description="Values without a row")
+    split: str | None
+
+
 class Performance(Figures):
     name: str
     reference: str | None
@@ -268,6 +327,9 @@ class Performance(Figures):
     fairness: Fairness | None = Field(None, description="Null where no column describes people")
     forecast: Forecast | None = None
     no_forecast: str | None = Field(None, description="Why the real images that were given allow none")
+    outcomes: Outcomes | None = None
+    latency: Latency | None = None
+    cost: Cost | None = None
     fitness: Fitness | None = None
     compression: Compression | None = None
     unchecked: str | None = Field(None, description="Why there is no compression check")
@@ -379,6 +441,8 @@ class Data(BaseModel):
     """What the figures rest on."""
 
     source: Literal["batch", "outside", "unknown"]
+    per: Literal["image", "document"] = Field("image", description="What is counted as one of `images`")
+    both_sides: bool = False
     images: int
     bona_fide: int
     attacks: dict[str, int]
@@ -398,6 +462,7 @@ class Evaluation(Figures):
     findings: list[Finding] = Field(description="The gravest first")
     forecast: Forecast | None = Field(None, description="Null without real images, or if they allow none")
     decision: Decision | None = None
+    localisation: Localisation | None = Field(None, description="Of the heat maps that were given")
     failures: list[str] = Field(
         description="Broken limits and regressions; with any, the command exits with 1"
     )

@@ -41,7 +41,8 @@ def local_request(
         if isinstance(role, Output):
             if given is not None and (field.is_required() or str(given).lower() not in ("true", "false")):
                 raise InputError(f"{name} takes no path here: the job offers its files for download")
-            values[name] = None if str(given).lower() == "false" else outputs / role.name
+            wanted = role.usual if given is None else str(given).lower() == "true"
+            values[name] = outputs / role.name if wanted else None
         elif isinstance(role, Local):
             if given is not None:
                 raise InputError(f"{name} has no meaning on a service")

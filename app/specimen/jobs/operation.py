@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 
 import orjson
 
+from specimen.core.errors import InputError
 from specimen.core.options import listed
 from specimen.jobs.data import data_folder, find_data
 from specimen.jobs.inputs import Uploads, finished_job, local_request, saved
-from specimen.jobs.task import RESULT, RESULTS, JobSpec, Task
+from specimen.jobs.task import PRIVATE, RESULT, RESULTS, JobSpec, Task
 from specimen.operations.fields import Images, Input, Local, Output, Role
 from specimen.operations.operation import Context, Operation
 from specimen.operations.registry import OPERATIONS, Registration
@@ -88,7 +89,11 @@ class OperationTask(Task):
 
     def named(self, role: Role, name: str) -> Path:
         if isinstance(role, Input) and role.job:
-            unpack(self.store.files, job_path(name, RESULTS), self.scratch / name)
+            job = finished_job(self.store, self.job.owner, role.job[0], name)
+            if role.job[1] not in job.files:
+                raise InputError(f"{job.reference} has no {role.job[1]}")
+            pack = PRIVATE if role.job[1] in OperationTask.private(job) else RESULTS
+            unpack(self.store.files, job_path(name, pack), self.scratch / name)
             return self.scratch / name / role.job[1]
         return data_folder(self, name)
 

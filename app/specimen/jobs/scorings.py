@@ -37,8 +37,8 @@ class ScoringTask(OperationTask):
     ) -> JobSpec:
         spec = super().job_spec(entry, content, uploads, store, owner)
         source = find_data(store, owner, spec.request["data"])
-        if "split" in spec.request:
-            return spec  # which images that is shows only once the data is read, so it has no shards
+        if "split" in spec.request or str(spec.request.get("heatmaps")).lower() == "true":
+            return spec  # these need the whole data at once, so they have no shards
         # A vendor's rate and concurrency hold for the job, not for each worker.
         serial = describe_detector(spec.request["detector"], store.library(owner)).record.kind == "http"
         return replace(spec, shards=len(_shards(source)), serial=serial, total=source.images)

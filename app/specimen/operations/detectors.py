@@ -142,6 +142,7 @@ class AddDetector(_Steps, _Service, Operation[dict[str, Any]]):
     arch: str | None = Field(None, description="Model: the timm model that the weights are of")
     output: Literal["logits", "score"] | None = Field(None, description="Model: by default, logits")
     output_name: str | None = Field(None, description="Model: which of an ONNX model's outputs")
+    heat_output: str | None = Field(None, description="Model: the ONNX output that is a heat map")
     column: int | None = Field(None, description="Model: the score's place, from 0; by default, the last")
     higher_means: Direction | None = Field(None, description="Needed, unless the service gives verdicts")
     threshold: float | None = Field(
@@ -184,7 +185,7 @@ class AddDetector(_Steps, _Service, Operation[dict[str, Any]]):
         others = (
             _Service.model_fields
             if self.file
-            else {*_Steps.model_fields, "arch", "output", "output_name", "column"}
+            else {*_Steps.model_fields, "arch", "output", "output_name", "heat_output", "column"}
         )
         if misplaced := sorted(self.model_fields_set.intersection(others)):
             raise ValueError(f"{', '.join(misplaced)}: not for {'a model' if self.file else 'a URL'}")
@@ -196,7 +197,14 @@ class AddDetector(_Steps, _Service, Operation[dict[str, Any]]):
         if not self.file:
             return detectors.add_url(**asked, **dict(self.settings(_Service))).summary()
         asked["preprocessing"] = dict(self.settings(_Steps))
-        asked["output"] = {"kind": self.output, "name": self.output_name, "column": self.column}
+        asked["output"] = {
+            "kind": self.output,
+            "name": self.output_name,
+            "heat": self.heat_output,
+            "column": self.column,
+        }
+        if self.arch and self.heat_output:
+            raise InputError("only an ONNX model has an output for a heat map")
         if self.arch:
             return detectors.add_weights(self.file, self.arch, **asked).summary()
         return detectors.add_onnx(self.file, **asked).summary()

@@ -4,9 +4,9 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import AliasChoices, Field, WithJsonSchema, model_validator
 
 from specimen.core.errors import InputError
 from specimen.core.library import Library
@@ -14,16 +14,33 @@ from specimen.core.options import Listed
 from specimen.core.settings import Lane
 from specimen.detectors import describe_detector
 from specimen.evaluation.options import Options
-from specimen.evaluation.results import Evaluation
-from specimen.operations.fields import Data, Detectors, Flag, Labels, Output, ScoresFile, Work
+from specimen.evaluation.results import Evaluation, Extraction
+from specimen.operations.fields import Data, Detectors, Flag, Input, Labels, Output, ScoresFile, Work
 from specimen.operations.lanes import lane_for
 from specimen.operations.operation import Context, Operation
 from specimen.operations.score import score_each
 
 _Scores = Annotated[list[ScoresFile] | dict[str, ScoresFile], Listed]
+_HeatMaps = Annotated[
+    Path, WithJsonSchema({"type": "string"}), Input(folder=True, job=("scorings", "heatmaps.zip"))
+]
+# A job is always given the last two.
+_FOR_TEXT = {
+    "scores",
+    "key",
+    "task",
+    "split",
+    "slices",
+    "resamples",
+    "seed",
+    "report",
+    "markdown",
+    "junit",
+    "work",
+}
 
 
-class Evaluate(Options, Operation[Evaluation]):
+class Evaluate(Options, Operation[Evaluation | Extraction]):
     scores: _Scores = Field(
         [],
         validation_alias=AliasChoices("scores", "scorings"),
@@ -43,6 +60,12 @@ class Evaluate(Options, Operation[Evaluation]):
     )
     real: Annotated[list[ScoresFile], Listed] = Field(
         [], description="The same detector's scores of a few real images, for a forecast of the real rates"
+    )
+    heatmaps: _HeatMaps | None = Field(
+        None, description="A folder with STEM.png for each image: 255 where it is surely tampered"
+    )
+    task: Literal["fraud", "ocr"] = Field(
+        "fraud", description="`ocr` judges extracted text, in the columns file_name, field and value"
     )
     samples: Data | None = Field(None, description="Real images, for the forecast and the fitness check")
     detectors: Detectors = Field([], description="A detector that the checks may send images to")  # type: ignore[assignment]
@@ -72,7 +95,23 @@ class Evaluate(Options, Operation[Evaluation]):
             raise ValueError("a detector to score with needs the images, as the key")
         return self
 
-    def run(self, context: Context) -> Evaluation:
+    @model_validator(mode="after")
+    def _fits_the_task(self) -> Self:
+        if self.task == "ocr":
+            if unused := [name for name in self.model_fields_set - _FOR_TEXT if getattr(self, name)]:
+                raise ValueError(f"{min(unused)} has no meaning for the task ocr")
+            if len(self.scores) != 1 or not self.key:
+                raise ValueError("the task ocr takes one file of what was read, and the batch as the key")
+        return self
+
+    def run(self, context: Context) -> Evaluation | Extraction:
+        if self.task == "ocr":
+            from specimen.evaluation.evaluator import evaluate_extraction
+
+            assert self.key
+            (read,) = self.scores.values() if isinstance(self.scores, dict) else self.scores
+            written = self.report, self.markdown
+            return evaluate_extraction(read, self.key, self.settings(Options), *written, context.progress)
         if not self.score_with:
             return self._evaluated(context)
         assert self.key
@@ -93,14 +132,14 @@ class Evaluate(Options, Operation[Evaluation]):
             "scores": [*scored.values(), *given],
             "names": names and [*scored, *names],
             "higher_means": directions and ["attack"] * len(scored) + [*directions],
-            "own_thresholds": self.own_thresholds and [None] * len(scored) + [*self.own_thresholds],
+            "own_thresholds": self.own_thresholds and [*[None] * len(scored), *self.own_thresholds],
         }
         return self.model_copy(update=each)
 
     def _evaluated(self, context: Context) -> Evaluation:
         from specimen.evaluation.evaluator import evaluate
 
-        passed = type(self).model_fields.keys() - Options.model_fields.keys() - {"score_with", "work"}
+        passed = type(self).model_fields.keys() - Options.model_fields.keys() - {"score_with", "work", "task"}
         own = {name: getattr(self, name) for name in passed}
         return evaluate(
             options=self.settings(Options, detectors=[]),
@@ -114,16 +153,16 @@ class Evaluate(Options, Operation[Evaluation]):
         references = [describe_detector(str(name), library).reference for name in self.score_with]
         return {"score_with": references} if references else {}
 
-    def files(self, result: Evaluation, library: Library) -> Iterable[Path]:
+    def files(self, result: Evaluation | Extraction, library: Library) -> Iterable[Path]:
         return self.work.glob("scores-*.csv") if self.work else ()
 
     def lane(self, library: Library) -> Lane:
         return lane_for([*self.detectors, *self.score_with], library)
 
-    def failures(self, result: Evaluation) -> Sequence[str]:
-        return result.failures
+    def failures(self, result: Evaluation | Extraction) -> Sequence[str]:
+        return result.failures if isinstance(result, Evaluation) else ()
 
-    def summary(self, result: Evaluation) -> str:
+    def summary(self, result: Evaluation | Extraction) -> str:
         from specimen.evaluation.report.terminal import summary
 
         return summary(result) + (f"\n\nThe report is {self.report}" if self.report else "")

@@ -58,6 +58,8 @@ class Output(Role):
     """It shows samples, so it is in no archive, and only its owner can read it."""
     default: str | None = None
     """Where a command writes it unless told otherwise, with other fields in braces."""
+    usual: bool = True
+    """If not, a job writes it only where its request says `true`."""
 
     def __get_pydantic_json_schema__(self, *_: Any) -> dict[str, Any]:
         return {"type": "boolean"}

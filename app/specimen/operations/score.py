@@ -18,12 +18,14 @@ from specimen.datasets import Dataset, as_dataset
 from specimen.datasets.model import LeftOut, left_out_lines
 from specimen.detectors import Detector, describe_detector, open_detector, probe_of, score_items, write_scores
 from specimen.detectors.faults import cause_of
+from specimen.detectors.heat_maps import saved
 from specimen.detectors.scores_file import refuse_other_file
-from specimen.operations.fields import DATA, Data, NamedDetector, Output
+from specimen.operations.fields import DATA, Data, Flag, NamedDetector, Output
 from specimen.operations.lanes import lane_for
 from specimen.operations.operation import Context, Operation
 
 SCORES = "scores.csv"
+_HEAT_MAPS = Output("heatmaps.zip", private=True, usual=False)
 
 
 class Scoring(BaseModel):
@@ -60,8 +62,12 @@ class Score(Operation[Scoring]):
     detector: NamedDetector = Field(description="NAME, or NAME@VERSION. A vendor is sent every image")
     out: SkipJsonSchema[Annotated[Path, Output(SCORES)]] = Field(description="The scores file to write")
     split: str | None = Field(None, description="Only this split: train, validation or test")
+    heatmaps: Annotated[Path | None, _HEAT_MAPS] = Field(
+        None, description="A new folder for the detector's heat map of each image"
+    )
 
     arguments, positional = ("data",), ("data", "detector", "out")
+    flags: ClassVar = {"heatmaps": Flag(metavar="FOLDER")}
     examples: ClassVar = {"A batch": {"data": "9f3a2c11d04b7e65", "detector": "probe"}}
 
     @field_validator("out")
@@ -75,7 +81,8 @@ class Score(Operation[Scoring]):
         dataset = dataset.of_split(self.split) if self.split else dataset
         named = self.detector
         detector = open_detector(named, context.library) if isinstance(named, str) else named
-        outcomes = score_items(detector, dataset.items, context.progress)
+        outcomes = score_items(detector, dataset.items, context.progress, heat=bool(self.heatmaps))
+        outcomes = saved(outcomes, dataset.items, self.heatmaps) if self.heatmaps else outcomes
         statuses = write_scores(self.out, dataset, detector, outcomes)
         return Scoring.of(detector.reference, statuses, dataset, getattr(detector, "device", None))
 

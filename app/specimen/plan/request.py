@@ -57,6 +57,9 @@ class Request(Strict):
     )
     parameters: dict[str, Choice] = Field({}, description="Parameter → value or distribution")
     attacks: dict[str, Share] = Field({}, description="Kind, or chain `a+b` → share of the documents")
+    tampered_sides: Annotated[list[Side] | None, Listed] = Field(
+        None, min_length=1, description="A side that a forger may change; by default, each that has the field"
+    )
     paired: bool = Field(False, description="Add a bona fide counterpart for each attack")
     splits: dict[Split, Weight] = Field({"test": 1}, min_length=1, description="Split → weight")
     masks: bool = Field(False, description="Write a field mask and a tamper mask for each image")
@@ -75,6 +78,8 @@ class Request(Strict):
     def _adds_up(self) -> Self:
         if sum(self.attacks.values()) > 1 + 1e-9:
             raise ValueError("the shares of the attacks add up to more than 1")
+        if self.tampered_sides and not set(self.tampered_sides) < set(self.sides):
+            raise ValueError("tampered_sides should be one of two sides that the batch shows")
         for name, weights in (("splits", self.splits), ("templates", self.templates)):
             if isinstance(weights, dict) and not sum(weights.values()):
                 raise ValueError(f"the weights of the {name} add up to zero")

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from specimen.attacks.forgery import ANY
-from specimen.attacks.registry import Attack, Presentation
+from specimen.attacks.registry import Attack, Presentation, Tampering
 from specimen.capture.phone import MAX_PIXELS
 from specimen.core.errors import Problem, hint
 from specimen.generators.stored import Generator
 from specimen.plan.request import Request
-from specimen.template.spec import LineField
+from specimen.template.spec import LineField, Side
 from specimen.template.template import Template
 
 
@@ -32,22 +32,17 @@ def document_problems(
                     column="attack",
                 )
             continue
-        for side in sides:
-            fields = template.fields_on(side).values()
-            lines = sum(isinstance(field, LineField) for field in fields)
-            has = {
-                "text": lines > (attack.donor is None),
-                "portrait": any(f.kind == "portrait" for f in fields),
-                "fields": bool(fields),
-            }
-            if not has[attack.needs]:
-                yield Problem(
-                    f"{kind} would leave the {side} of {template.name} untouched, yet labelled an attack; "
-                    "leave that side out",
-                    column="attack",
-                )
+        if not any(tampers(attack, template, side, request, ANY) for side in sides):
+            yield Problem(
+                f"{kind} would leave the {' and '.join(sides)} of {template.name} untouched, "
+                "yet labelled an attack; ask for a side that it can change",
+                column="attack",
+            )
+        open_sides = set(sides).intersection(request.tampered_sides or sides)
         wanted = settings["tamper"].field if "tamper" in settings else ANY
-        printed = [n for n, f in template.spec.fields.items() if isinstance(f, LineField) and f.side in sides]
+        printed = [
+            n for n, f in template.spec.fields.items() if isinstance(f, LineField) and f.side in open_sides
+        ]
         if attack.needs == "text" and wanted not in (ANY, *printed):
             yield Problem(
                 f"{template.name} has no such text here; {hint(wanted, printed)}", column="tamper.field"
@@ -56,6 +51,18 @@ def document_problems(
         yield Problem(
             f"{mobile.width}×{mobile.height} is more than {MAX_PIXELS:,} pixels", column="mobile.width"
         )
+
+
+def tampers(attack: Tampering, template: Template, side: Side, request: Request, wanted: str) -> bool:
+    """Whether the attack changes this side. `wanted` is the parameter tamper.field."""
+    fields = template.fields_on(side)
+    lines = [name for name, field in fields.items() if isinstance(field, LineField)]
+    has = {
+        "text": len(lines) > (attack.donor is None) and wanted in (ANY, *lines),
+        "portrait": any(field.kind == "portrait" for field in fields.values()),
+        "fields": bool(fields),
+    }
+    return has[attack.needs] and side in (request.tampered_sides or request.sides)
 
 
 def _generator_problems(

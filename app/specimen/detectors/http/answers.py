@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from specimen.core.geometry import Array
+from specimen.detectors.actions import Action, action_named
+from specimen.detectors.heat_maps import heat_of
 from specimen.detectors.record import Vendor
 
 _STEP = re.compile(r"[^.\[\]]+")
@@ -50,6 +53,19 @@ def own_score(body: bytes, vendor: Vendor) -> float | NoScore:
     if not low <= score <= high or (score in _PLACEHOLDERS and not vendor.score_range):
         return NoScore("refused", f"it gave {score:g}; if that is a score, give --score-range")
     return score
+
+
+def beside_score(body: bytes, vendor: Vendor) -> tuple[Action | None, Array | None]:
+    """The outcome and the heat map, where the answer has them. A service of verdicts may say `review` too."""
+    places = vendor.outcome_path or (vendor.score_path if vendor.verdicts else None), vendor.heat_path
+    try:
+        content = json.loads(body.decode("utf-8-sig", "replace")) if any(places) else None
+    except (ValueError, RecursionError):
+        return None, None
+    said, heat = (_at(content, _STEP.findall(path.removeprefix("$")))[0] if path else None for path in places)
+    if not vendor.outcome_path and str(said).casefold() in map(str.casefold, vendor.verdicts or ()):
+        said = None
+    return action_named(said) if isinstance(said, str) else None, None if heat is None else heat_of(heat)
 
 
 def _at(value: Any, steps: list[str]) -> tuple[Any, list[dict[str, Any]]]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from ssl import SSLContext
 
@@ -15,9 +15,10 @@ import tenacity
 from specimen.core.cancellation import current_check
 from specimen.core.library import Asset, Library
 from specimen.core.network import http_client
+from specimen.detectors.actions import UNDECIDED
 from specimen.detectors.faults import Streak
 from specimen.detectors.http.access import Access
-from specimen.detectors.http.answers import NoScore, own_score
+from specimen.detectors.http.answers import NoScore, beside_score, own_score
 from specimen.detectors.http.rate_limit import Pace, Stop, retry_after
 from specimen.detectors.interface import BAD_ANSWER, UNREADABLE, Outcome, Probe, StreamingDetector
 from specimen.detectors.record import Record
@@ -57,6 +58,10 @@ class VendorDetector(StreamingDetector):
         self._answered = 0
         self._reached = self._scored = False
         logging.getLogger("httpx").addFilter(_not_ours)
+
+    @property
+    def has_heat(self) -> bool:
+        return bool(self._vendor.heat_path)
 
     @cached_property
     def _trusted(self) -> SSLContext:
@@ -164,10 +169,12 @@ class VendorDetector(StreamingDetector):
             if len(body) > MAX_ANSWER_BYTES:
                 return _Try(BAD_ANSWER)
         self._answered += 1
-        own = own_score(bytes(body), self._vendor)
+        seconds = round(time.monotonic() - deadline + self._vendor.timeout, 4)
+        own, (action, heat) = own_score(bytes(body), self._vendor), beside_score(bytes(body), self._vendor)
         if isinstance(own, NoScore):
-            return _Try(Outcome(None, own.status), detail=own.detail)
-        return _Try(self._outcome(own))
+            status = action if action and action in UNDECIDED else own.status
+            return _Try(Outcome(None, status, action, seconds), detail=own.detail)
+        return _Try(replace(self._outcome(own), action=action, seconds=seconds, heat=heat))
 
 
 def _system_reason(error: BaseException | None) -> str:

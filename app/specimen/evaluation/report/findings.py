@@ -20,6 +20,11 @@ _LEVELS = ("stop", "caution", "note")
 def findings_of(detectors: Sequence[Performance], data: Data, gates: Sequence[Gate]) -> list[Finding]:
     """The gravest first. A `stop` takes its detector out of the ranking, or all if it names none."""
     found = [*_of_guides(detectors, data), *_of_data(detectors, data), *_of_gates(gates, data)]
+    if data.both_sides:
+        text = (
+            "Fronts and backs are judged apart here. For one decision on each document, give --per document."
+        )
+        found.append(Finding(level="note", code="sides", text=text))
     for one in detectors:
         own = [*_of_fitness(one, data), *_of_training(one, data), *_of_scores(one), *_of_gaps(one)]
         for finding in [_of_silence(one)] if one.silent else own:

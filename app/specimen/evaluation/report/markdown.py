@@ -3,13 +3,13 @@
 import re
 
 from specimen.evaluation.report.outline import outline
-from specimen.evaluation.results import Evaluation
+from specimen.evaluation.results import Evaluation, Extraction
 
 # Besides marks and HTML, this stops bare addresses from becoming links.
 _MARKS = re.compile(r"[\\`*_\[\]<>|#~&$@]|:(?=\S)|(?<=www)\.|^[-+]", re.IGNORECASE)
 
 
-def markdown_report(evaluation: Evaluation) -> str:
+def markdown_report(evaluation: Evaluation | Extraction) -> str:
     parts = []
     for place, section in enumerate(outline(evaluation)):
         parts.append(f"{'###' if place else '##'} {_text(section.title)}")

@@ -1,25 +1,20 @@
 """What the terminal and the Markdown report say, in order. A section is one function in `_SECTIONS`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from specimen.evaluation.report import forecast, tables
-from specimen.evaluation.report.tables import Table
-from specimen.evaluation.results import NAMES, Evaluation
+from specimen.evaluation.report.answers import answers, text
+from specimen.evaluation.report.tables import Section
+from specimen.evaluation.results import NAMES, Evaluation, Extraction
 
 _HEADS = {"stop": "Do not rely on these figures", "caution": "Caution", "note": "Note"}
 _FLIPS_LISTED = 20
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    lines: list[str]
-    tables: list[Table] = field(default_factory=list)
-
-
-def outline(evaluation: Evaluation) -> list[Section]:
+def outline(evaluation: Evaluation | Extraction) -> list[Section]:
     """The forecast leads where there is one, and then comes the decision."""
+    if isinstance(evaluation, Extraction):
+        return text(evaluation)
     return [one for sections in _SECTIONS for one in sections(evaluation) if one.lines or one.tables]
 
 
@@ -53,7 +48,7 @@ def _gates(evaluation: Evaluation) -> Iterator[Section]:
 def _figures(evaluation: Evaluation) -> Iterator[Section]:
     data = evaluation.data
     basis = (
-        f"{data.bona_fide:,} bona fide images and {data.images - data.bona_fide:,} attacks; "
+        f"{data.bona_fide:,} bona fide {data.per}s and {data.images - data.bona_fide:,} attacks; "
         f"95% intervals, resampled by {data.resampled_by}."
     )
     yield Section("Figures by ISO/IEC 30107-3", [basis], [tables.figures(evaluation)])
@@ -97,4 +92,4 @@ def _findings(evaluation: Evaluation) -> Iterator[Section]:
     yield Section("Before you rely on this", [f"{_HEADS[one.level]}: {one.text}" for one in others])
 
 
-_SECTIONS = (_forecast, _decision, _gates, _figures, _ranking, _curves, _fairness, _findings)
+_SECTIONS = (_forecast, _decision, _gates, _figures, _ranking, answers, _curves, _fairness, _findings)

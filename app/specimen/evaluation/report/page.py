@@ -8,9 +8,10 @@ from specimen.core.pages import PALETTE, render_page
 from specimen.datasets import Item
 from specimen.detectors import Detector
 from specimen.evaluation.report import forecast, tables
+from specimen.evaluation.report.answers import answers, text
 from specimen.evaluation.report.charts import det_chart, histogram_chart, sweep_chart
 from specimen.evaluation.report.mistakes import Picture, picture_of
-from specimen.evaluation.results import BONA_FIDE, NAMES, Curve, Evaluation, Gate, Performance
+from specimen.evaluation.results import BONA_FIDE, NAMES, Curve, Evaluation, Extraction, Gate, Performance
 
 _MAPS_WITHOUT_ERRORS = 4
 _FLIPS_PICTURED = 12
@@ -45,7 +46,12 @@ def report_page(evaluation: Evaluation, generated: Sequence[Item], at_hand: Mapp
         palette=PALETTE,
         tables=tables,
         forecast=forecast,
+        plain_sections=list(answers(evaluation)),
     )
+
+
+def extraction_page(found: Extraction, name: str) -> str:
+    return render_page("specimen.evaluation.report", "extraction.html", name=name, plain_sections=text(found))
 
 
 def _det(

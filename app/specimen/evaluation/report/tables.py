@@ -1,5 +1,6 @@
 """An evaluation's tables as rows of text, for the terminal and for Markdown. The first row is the header."""
 
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from specimen.core.pages import percent
@@ -19,6 +20,13 @@ from specimen.evaluation.statistics.fairness import points, ratio
 Table: TypeAlias = list[list[str]]
 VERDICTS = {"gap": "a gap", "no-gap": "no gap", "too-little-data": "too little data"}
 _DEPLOYED = ("apcer", "bpcer", "eer", "av_rank")
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lines: list[str]
+    tables: list[Table] = field(default_factory=list)
 
 
 def figures(evaluation: Evaluation) -> Table:

@@ -4,10 +4,10 @@ from textwrap import indent
 
 from specimen.core.terminal import table
 from specimen.evaluation.report.outline import outline
-from specimen.evaluation.results import Evaluation
+from specimen.evaluation.results import Evaluation, Extraction
 
 
-def summary(evaluation: Evaluation) -> str:
+def summary(evaluation: Evaluation | Extraction) -> str:
     parts = []
     for section in outline(evaluation):
         parts.append("\n  ".join([section.title, *section.lines]))

@@ -14,6 +14,7 @@ from specimen.core.geometry import Array
 from specimen.core.options import Direction
 from specimen.core.stored import check_format
 from specimen.datasets.labels import NOTHING, class_named, truth_of
+from specimen.detectors.actions import UNDECIDED, action_named
 from specimen.detectors.scores_file import meta_path
 from specimen.evaluation.options import MAX_DETECTORS
 from specimen.evaluation.scores import non_responses
@@ -23,11 +24,22 @@ from specimen.evaluation.scores.truth import HEADERS
 _ATTACK_SCORES = ("score", "scores", "attack_score", "fraud_score")
 _OTHER_SCORES = (
     *("bona_fide_score", "genuine_score", "liveness_score", "liveness"),
-    *("probability", "confidence", "prediction", "verdict", "decision", "result"),
+    *("probability", "confidence", "prediction", "verdict", "decision", "outcome", "action", "result"),
 )
-ANSWER_COLUMNS = (*_ATTACK_SCORES, *_OTHER_SCORES, *non_responses.STATUS_COLUMNS, "detector", "threshold")
-_VERDICTS = dict.fromkeys(("accept", "accepted", "approve", "approved", "pass", "passed"), 0.0)
-_VERDICTS |= dict.fromkeys(("reject", "rejected", "decline", "declined", "fail"), 1.0)
+_ACTIONS = ("outcome", "action", "decision", "verdict", "result", "status")
+_SECONDS = {
+    f"{name}{unit}": scale
+    for name in ("latency", "duration", "elapsed", "time", "response_time", "processing_time")
+    for unit, scale in (("_s", 1), ("_seconds", 1), ("_ms", 0.001))
+} | {"seconds": 1, "ms": 0.001}
+ANSWER_COLUMNS = (
+    *_ATTACK_SCORES,
+    *_OTHER_SCORES,
+    *_SECONDS,
+    *non_responses.STATUS_COLUMNS,
+    "detector",
+    "threshold",
+)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _LARGEST = 1e100
@@ -65,13 +77,18 @@ class Answers:
     meta: Meta | None
     rows: Array
     """Each image's row in the file, as an editor numbers it; 0 where the file has none."""
+    actions: Column | None = None
+    """Where the file has words such as accept, reject, review and retake."""
+    seconds: Array | None = None
 
     def take(self, rows: Array) -> "Answers":
         """The row -1 is one that the file lacks."""
         codes = np.append(self.statuses.codes, len(self.statuses.values))[rows]
         statuses = Column([*self.statuses.values, "missing"], codes)
         scores, numbers = np.append(self.scores, np.nan)[rows], np.append(self.rows, 0)[rows]
-        return replace(self, scores=scores, statuses=statuses, rows=numbers)
+        said, seconds = self.actions, None if self.seconds is None else np.append(self.seconds, np.nan)[rows]
+        actions = said and Column([*said.values, ""], np.append(said.codes, len(said.values))[rows])
+        return replace(self, scores=scores, statuses=statuses, rows=numbers, actions=actions, seconds=seconds)
 
     def inward(self, own: float) -> float:
         """A score equal to the threshold stays on the side that the file calls higher."""
@@ -119,8 +136,12 @@ def _answers(sheet: Sheet, name: str, higher_means: Direction | None, meta: Meta
     if worded:
         if non_responses.failed_is_a_verdict(column):
             column = column.mapped(lambda text: "fail" if text.lower() == "failed" else text)
-        unknown = column.where(lambda text: _verdict(text) is None and not _is_gap(text))
-        sheet.refuse(unknown, header, "is not a verdict; write attack or bona_fide, or leave it empty")
+        unknown = column.where(
+            lambda text: _verdict(text) is None and not (_is_gap(text) or action_named(text))
+        )
+        sheet.refuse(
+            unknown, header, "is not a verdict; write accept, reject, review or retake, or leave it empty"
+        )
         scores, higher_means = np.array([*map(_verdict, column.values)], float)[column.codes], "attack"
     else:
         if higher_means is None and header not in _ATTACK_SCORES:
@@ -129,7 +150,12 @@ def _answers(sheet: Sheet, name: str, higher_means: Direction | None, meta: Meta
                 "give --higher-means attack or --higher-means bona-fide"
             )
         scores = _numbers(sheet, header)
-    statuses = non_responses.causes_of(sheet)
+    statuses, actions = non_responses.causes_of(sheet), _actions(sheet)
+    if actions:
+        undecided = np.isnan(scores) & actions.where(lambda text: action_named(text) in UNDECIDED)
+        statuses = non_responses.with_causes(
+            statuses, undecided, actions.mapped(lambda t: action_named(t) or t)
+        )
     scores[statuses.where(bool)] = np.nan
     sent = 1 - scores if meta and meta.higher_means == "bona-fide" else scores
     coded = non_responses.sentinels(sent)
@@ -154,12 +180,27 @@ def _answers(sheet: Sheet, name: str, higher_means: Direction | None, meta: Meta
         meta.verdict_only if meta else bool(len(given) and np.isin(given, (0, 1)).all()),
         meta,
         sheet.numbers,
+        actions,
+        _numbers(sheet, timed) * _SECONDS[timed] if (timed := sheet.first(_SECONDS)) else None,
     )
     own = None if worded else _own_threshold(sheet)
     if meta and meta.higher_means is None and ((given < 0) | (given > 1)).any():
         # Release 0.1.0 wrote 0.5 where nobody had chosen a threshold, whatever the scale.
         own = None if own is None or math.isclose(own, 0.5) else own
     return answers if own is None else replace(answers, own_threshold=answers.inward(own))
+
+
+def _actions(sheet: Sheet) -> Column | None:
+    """A column of outcomes. One that only accepts and rejects says no more than the scores do."""
+    for name in _ACTIONS:
+        column = sheet.columns.get(name)
+        if (
+            column
+            and len(column.values) < 50
+            and set(map(action_named, column.values)).intersection(UNDECIDED)
+        ):
+            return column
+    return None
 
 
 def _own_threshold(sheet: Sheet) -> float | None:
@@ -203,7 +244,8 @@ def _is_gap(text: str) -> bool:
 
 def _verdict(text: str) -> float | None:
     label = class_named(text)
-    return float(label == "attack") if label else _VERDICTS.get(text.lower())
+    said = None if text.lower() == "failed" else action_named(text)  # that may be said of the call
+    return float(label == "attack") if label else {"accept": 0.0, "reject": 1.0}.get(said or "")
 
 
 def _read_meta(scores: Path) -> Meta | None:

@@ -43,8 +43,8 @@ def named_apart(answers: Sequence[Answers]) -> list[Answers]:
     return named
 
 
-def _rows(sheet: Sheet, key: Truth) -> Array:
-    """For each image of the key, its row in the sheet, or -1."""
+def images_named(sheet: Sheet, key: Truth) -> Array:
+    """For each row of the sheet, its image's place in the key."""
     header = sheet.first(FILE_COLUMNS)
     if header is None or key.names is None:
         lacking = sheet.name if header is None else key.source
@@ -53,6 +53,12 @@ def _rows(sheet: Sheet, key: Truth) -> Array:
     images = _find(names.values, key.names)[names.codes]
     sheet.refuse(images == _UNKNOWN, header, f"is not in {key.source}; give the --key of these images")
     sheet.refuse(images == _AMBIGUOUS, header, f"could be several images of {key.source}; add its folder")
+    return images
+
+
+def _rows(sheet: Sheet, key: Truth) -> Array:
+    """For each image of the key, its row in the sheet, or -1."""
+    images, header = images_named(sheet, key), str(sheet.first(FILE_COLUMNS))
     sheet.refuse(repeats(images), header, "stands in an earlier row too; keep one row for each image")
     other = f"differs from {key.source}; these may be scores of other images"
     if (attack := read_classes(sheet)) is not None:

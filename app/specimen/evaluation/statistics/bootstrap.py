@@ -108,9 +108,9 @@ class Resampler:
     def share(self, chosen: Array, marked: Array) -> Rate:
         return self.rates(chosen, marked).rate(int(marked[chosen].sum()), len(chosen))
 
-    def mean(self, values: Array) -> Interval:
-        """Of a quantity that each image has, and that is no rate."""
-        sums, counts = np.bincount(self._groups, values), np.bincount(self._groups)
+    def mean(self, values: Array, sizes: Array | None = None) -> Interval:
+        """Of a quantity that each image has, and that is no rate; with `sizes`, for each unit of those."""
+        sums, counts = np.bincount(self._groups, values), np.bincount(self._groups, sizes)
         low, high = np.quantile((self._weights @ sums) / (self._weights @ counts), (TAIL, 1 - TAIL))
         return float(low), float(high)
 
