@@ -62,7 +62,8 @@ def test_it_learns_from_masks_and_its_heat_lies_on_the_forgery(torch, library, t
     detector = train(seen, TrainingSettings(**QUICK), "d", library)
     assert detector.record.kind == "patches" and detector.record.preprocessing.size == (255, 255)
     for item in unseen:
-        outcome, heat = detector.score_with_heat(probe := probe_of(item))
+        (outcome,) = detector.stream_with_heat([probe := probe_of(item)])
+        heat = outcome.heat
         assert [outcome] == detector.score([probe])
         assert (outcome.score >= detector.threshold) == (item.label == "attack")
         assert (heat.shape, heat.dtype) == ((161, 255), np.float32)
@@ -70,7 +71,7 @@ def test_it_learns_from_masks_and_its_heat_lies_on_the_forgery(torch, library, t
             mask = cv2.imread(tmp_path / item.columns["tamper_mask_file_name"], cv2.IMREAD_GRAYSCALE) > 0
             assert (mask & (heat >= 0.5)).sum() / (mask | (heat >= 0.5)).sum() > 0.4
             assert mask.flat[detector.activation_map(probe).argmax()]
-    assert detector.score_with_heat(Probe(b"x"))[0].status == "unreadable"
+    assert next(detector.stream_with_heat([Probe(b"x")])).status == "unreadable"
 
 
 @pytest.mark.parametrize(
@@ -139,8 +140,8 @@ def test_the_baseline_finds_attacks_and_takes_any_image(library, tmp_path):
     assert auc(detector, read_dataset(batch.folder).items) > 0.9
     assert describe_detector(detector.reference, library).record.training.settings["pretrained"] is False
     for shape in ((1, 1), (3, 3000), (500, 17)):
-        outcome, heat = detector.score_with_heat(Probe(images.encode_png(np.zeros((*shape, 3), np.uint8))))
-        assert 0 <= outcome.score <= 1 and heat.shape == shape
+        (outcome,) = detector.stream_with_heat([Probe(images.encode_png(np.zeros((*shape, 3), np.uint8)))])
+        assert 0 <= outcome.score <= 1 and outcome.heat.shape == shape
 
 
 def test_the_baseline_needs_no_extra(cards):

@@ -53,12 +53,6 @@ class Detector(Protocol):
     def activation_map(self, probe: Probe) -> Array | None:
         """What speaks for an attack: float32 from 0 to 1 over the whole image, at reduced size."""
 
-    def score_with_heat(self, probe: Probe) -> tuple[Outcome, Array | None]:
-        """With how surely each pixel was tampered with: float32 from 0 to 1, at the upright image's size.
-
-        Unlike an activation map it is not scaled for each image, so 0.5 is its threshold. Most have none.
-        """
-
 
 def verdict_threshold(detector: Detector, scores: Iterable[float | None]) -> float:
     """For work that needs verdicts. Where nobody chose one, scores from 0 to 1 are read as probabilities."""
@@ -105,12 +99,6 @@ class StreamingDetector(ABC):
 
     def activation_map(self, probe: Probe) -> Array | None:  # noqa: ARG002
         return None
-
-    def score_with_heat(self, probe: Probe) -> tuple[Outcome, Array | None]:
-        return self.score([probe])[0], None
-
-    def heat_map(self, probe: Probe) -> Array | None:
-        return self.score_with_heat(probe)[1]
 
     def _outcome(self, own: float) -> Outcome:
         """A score in the detector's own direction, turned to ours."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Generator, Iterable
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -36,12 +37,21 @@ class PatchDetector(StreamingDetector):
     def stream(self, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
         yield from ahead(self._score, probes, cores(), 2 * cores())
 
-    def score_with_heat(self, probe: Probe) -> tuple[Outcome, Array | None]:
+    @property
+    def has_heat(self) -> bool:
+        return True
+
+    def stream_with_heat(self, probes: Iterable[Probe]) -> Generator[Outcome, None, None]:
+        yield from ahead(self._score_with_heat, probes, cores(), 2 * cores())
+
+    def _score_with_heat(self, probe: Probe) -> Outcome:
         if (pixels := decode(probe.data)) is None:
-            return UNREADABLE, None
+            return UNREADABLE
         card, corners = card_of(pixels, self._steps)
         maps = self._maps(card)
-        return self._verdict(maps), _over_image(self._chances(maps)[..., 0], card, corners, pixels)
+        return replace(
+            self._verdict(maps), heat=_over_image(self._chances(maps)[..., 0], card, corners, pixels)
+        )
 
     def activation_map(self, probe: Probe) -> Array | None:
         if (pixels := decode(probe.data)) is None:
