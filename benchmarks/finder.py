@@ -15,14 +15,15 @@ import cv2
 
 from specimen.core.geometry import overlap
 from specimen.core.images import read_rgb
+from specimen.core.segmenter import Segmenter
 from specimen.scenes.finder import best_guess
-from specimen.scenes.segment_anything import Segmenter
+from specimen.scenes.segment_anything import SecondOpinion
 from specimen.scenes.sources import Source, read_sources
 
 RIGHT = 0.9  # intersection over union
 
 
-def report(part: str, folder: Path, sources: list[Source], segmenter: Segmenter | None) -> None:
+def report(part: str, folder: Path, sources: list[Source], segmenter: SecondOpinion | None) -> None:
     overlaps, seconds = [], []
     for source in sources:
         pixels = read_rgb(folder / source.file)
@@ -56,7 +57,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     marked = [s for s in read_sources(arguments.folder, {}) if s.corners() is not None]
     parts = {"development": marked[::3], "held-out": [s for i, s in enumerate(marked) if i % 3]}
-    segmenter = Segmenter() if arguments.refine else None
+    segmenter = SecondOpinion(Segmenter()) if arguments.refine else None
     for part, sources in parts.items():
         if sources and arguments.part in (None, part):
             report(part, arguments.folder, sources[: arguments.limit], segmenter)

@@ -1,4 +1,5 @@
 from collections import Counter
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,13 +9,17 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import specimen
+from specimen.core import segmenter
 from specimen.core.errors import InputError
 from specimen.core.images import read_rgba
+from specimen.core.segmenter import OnDemand
 from specimen.people.portraits import Portrait, Wish, open_portraits
 from specimen.people.portraits.collection import STORED_SIZE, divide
 from specimen.people.portraits.illustrated import Illustrated
 from specimen.people.portraits.index import read_index
 from specimen.people.portraits.intake import add_portraits, prepare
+from specimen.people.portraits.matte import off_plain_ground
+from specimen.people.portraits.skin_tone import SKIN_TONES, skin_tone
 
 FACES = Illustrated()
 FACE = FACES.image("m-35-medium-brown-0000000007", STORED_SIZE)
@@ -71,7 +76,7 @@ def test_illustrated_faces_show_their_group_age_and_sex():
 
 @pytest.mark.parametrize("turn", [0, 10])
 def test_a_face_is_brought_to_the_passport_framing_without_its_background(turn):
-    result = prepare(np.array(snapshot(turn=turn).convert("RGBA")))
+    result = prepare(np.array(snapshot(turn=turn).convert("RGBA")), OnDemand())
     assert likeness(result, FACE) > 0.6
     ours, true = result[..., 3] > 128, FACE[..., 3] > 128
     assert (ours & true).sum() / (ours | true).sum() > 0.85
@@ -91,7 +96,7 @@ def test_files_of_any_kind_give_the_same_face(tmp_path, kind):
         cv2.imwrite(str(path), np.array(picture)[..., ::-1].astype(np.uint16) * 257)
     else:
         Image.fromarray(np.where(FACE[..., 3:] > 0, FACE, np.uint8([255, 0, 255, 0]))).save(path)
-    result = prepare(read_rgba(path))
+    result = prepare(read_rgba(path), OnDemand())
     assert likeness(result, FACE) > 0.6 and result[5, 5, 3] == 0
     assert result[270:310, 130:170].mean(axis=(0, 1)) == pytest.approx(
         FACE[270:310, 130:170].mean(axis=(0, 1)), abs=12
@@ -169,3 +174,77 @@ def test_all_bad_rows_of_an_index_are_reported(tmp_path):
         read_index(tmp_path / "in")
     places = [(problem.row, problem.column) for problem in caught.value.problems]
     assert places == [(3, "file"), (4, "file"), (5, "sex"), (5, "age"), (5, "group")]
+
+
+def cluttered():
+    ground = np.random.default_rng(0).integers(0, 255, (12, 16, 3), np.uint8)
+    ground = Image.fromarray(cv2.resize(ground, (600, 540), interpolation=cv2.INTER_NEAREST)).convert("RGBA")
+    ground.alpha_composite(Image.fromarray(FACE), (90, 0))
+    return ground.convert("RGB")
+
+
+def test_without_the_extra_a_busy_background_is_kept_and_the_user_is_told(tmp_path, library, monkeypatch):
+    monkeypatch.setattr(segmenter, "find_spec", lambda _: None)
+    cluttered().save(tmp_path / "busy.png")
+    snapshot().save(tmp_path / "plain.png")
+    (tmp_path / "index.csv").write_text("file,sex,age,group\nbusy.png,M,35,x\nplain.png,M,35,x")
+    added = add_portraits(tmp_path, "mine", library)
+    assert added.to_review == ["busy.png"] and ".[ml]" in added.remarks[0]
+    faces = open_portraits("mine", library)
+    assert [faces.image(id, (70, 90))[..., 3].min() for id in ("busy", "plain")] == [255, 0]
+    sheet = read_rgba(Path(*added.sheets))
+    assert (
+        sheet[2, 142, :3].tolist() == pytest.approx((120, 200, 150), abs=25) and sheet[:180, :140].std() > 30
+    )
+    add_portraits(tmp_path, "whole", library, keep_background=True)
+    assert open_portraits("whole", library).image("plain", (70, 90))[..., 3].min() == 255
+
+
+def test_hair_of_the_walls_colour_is_not_cut():
+    face = FACE.copy()
+    face[:130, :, :3] = BACKGROUND
+    pixels = np.array(
+        Image.alpha_composite(Image.new("RGBA", STORED_SIZE, BACKGROUND), Image.fromarray(face))
+    )
+    assert off_plain_ground(pixels[..., :3].copy(), np.ones(face.shape[:2], bool)) is None
+
+
+def test_the_model_keeps_long_hair_and_drops_a_seat(outside_data):
+    pytest.importorskip("transformers")
+    model, folder = OnDemand(), outside_data / "faker-portraits"
+    if model.get() is None:
+        pytest.skip(model.failure)
+    woman, man = (
+        prepare(read_rgba(folder / file), model)[..., 3] for file in ("female/512/71.jpg", "male/512/4.jpg")
+    )
+    assert woman[330:380, 70:100].mean() > 240 and woman[:30, :30].max() == 0
+    assert man[300:360, 10:50].max() == 0 and man[200:400, 170:250].min() == 255
+
+
+@pytest.mark.parametrize(
+    ("colour", "tone"),
+    [
+        ((240, 208, 190), "very light"),
+        ((190, 145, 115), "intermediate"),
+        ((140, 95, 70), "brown"),
+        ((70, 45, 35), "dark"),
+        ((90, 90, 90), ""),
+    ],
+)
+def test_skin_tone_is_the_band_of_the_typology_angle(colour, tone):
+    assert skin_tone(np.array(colour)) == tone
+
+
+def test_rows_have_the_measured_skin_tone_whatever_the_group_claims(tmp_path, library):
+    for group in ("light", "dark"):
+        Image.fromarray(FACES.image(f"m-30-{group}-brown-0000000001", (280, 360))).save(
+            tmp_path / f"{group}.png"
+        )
+    (tmp_path / "index.csv").write_text("file,sex,age,group\nlight.png,M,30,x\ndark.png,M,30,x")
+    add_portraits(tmp_path, "mine", library)
+    for request in (
+        {"portraits": "mine", "rows": [{"portrait": "light"}, {"portrait": "dark"}]},
+        {"rows": [{"group": "light"}, {"group": "dark"}]},
+    ):
+        light, dark = (image.row["skin_tone"] for image in specimen.images(request))
+        assert light in SKIN_TONES[-3:] and dark in SKIN_TONES[:2]

@@ -13,6 +13,7 @@ from scenes.composites import marked, photo, save, via
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import overlap
 from specimen.core.library import Asset
+from specimen.people.portraits.illustrated import Illustrated
 from specimen.scenes import Scene, open_scenes
 from specimen.scenes.generated import GeneratedScenes
 from specimen.scenes.intake import add_scenes
@@ -162,3 +163,13 @@ def test_a_generated_surface_differs_between_splits(style):
     chosen = [scenes.choose({"style": style}, 0, split) for split in ("test", "train")]
     assert [scenes.get(scene.id) for scene in chosen] == chosen
     assert not np.array_equal(*(scenes.backdrop(scene.id).texture for scene in chosen))
+
+
+def test_photos_that_show_a_face_are_named(tmp_path, library):
+    face = Illustrated().image("f-30-light-brown-0000000002", (140, 180))
+    table = photo(0, "walnut", document=False)[0]
+    save(tmp_path / "in/table.jpg", table)
+    table[100:280, 60:200] = np.where(face[..., 3:] > 128, face[..., :3], 220)
+    save(tmp_path / "in/magazine.jpg", table)
+    added = add_scenes(tmp_path / "in", "mine", library, empty=True)
+    assert added.to_review == ["magazine.jpg"] and "magazine.jpg" in added.remarks[0]

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenes.composites import photo, save
+from specimen.core import segmenter
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Box, overlap, project, rotation, translation
 from specimen.core.images import read_rgb
@@ -66,7 +67,7 @@ def test_an_outline_from_a_model_cannot_overrule_the_edges():
 
 
 def test_refining_without_the_extra_says_what_to_install(tmp_path, library, monkeypatch):
-    monkeypatch.setattr(segment_anything, "find_spec", lambda _: None)
+    monkeypatch.setattr(segmenter, "find_spec", lambda _: None)
     save(tmp_path / "in/a.jpg", photo(0, "walnut")[0])
     with pytest.raises(SpecimenError, match=r"\.\[ml\]"):
         add_scenes(tmp_path / "in", "mine", library, refine=True)
@@ -78,7 +79,6 @@ def test_models_load_from_folders_and_untrained_ones_do_not_spoil_a_plain_findin
     pytest.importorskip("torch").manual_seed(0)
     vision = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "global_attn_indexes": []}
     transformers.SamModel(transformers.SamConfig(vision_config=vision)).save_pretrained(tmp_path / "sam")
-    transformers.SamProcessor(transformers.SamImageProcessor()).save_pretrained(tmp_path / "sam")
     pixels, quad = photo(0, "walnut")
     save(tmp_path / "in/a.jpg", pixels)
     add_scenes(tmp_path / "in", "mine", library, refine=True, sam=str(tmp_path / "sam"))

@@ -42,6 +42,7 @@ def row(plan: Plan, shot: Shot) -> dict[str, Any]:
         "sex": person["sex"],
         "age": person["age"],
         "group": person["group"],
+        "skin_tone": plan.assets.portraits.skin_tone(person["portrait"]),
     }
     if len(plan.request.sides) > 1:
         columns["document_id"] = f"{record.number:06}"

@@ -20,7 +20,10 @@ class _Collect(Operation[Added]):
 
     def summary(self, result: Added) -> str:
         done = f"Added {result.added} {self.what} as {result.name}@{result.version}."
-        return "\n".join([done, *(f"Left out {one.file}: {one.reason}" for one in result.skipped)])
+        left_out = (f"Left out {one.file}: {one.reason}" for one in result.skipped)
+        return "\n".join(
+            [done, *left_out, *result.remarks, *(f"Look through {path}" for path in result.sheets)]
+        )
 
 
 class _AddPictures(_Collect):
@@ -31,12 +34,15 @@ class _AddPictures(_Collect):
 
 
 class AddPortraits(_AddPictures):
+    keep_background: bool = Field(False, description="Remove no background")
+    sam: _Model = Field(None, description="Another Segment Anything model's name or folder")
+
     what = "portraits"
 
     def run(self, context: Context) -> Added:
         from specimen.people.portraits.intake import add_portraits
 
-        return add_portraits(self.folder, self.name, context.library, context.progress)
+        return add_portraits(**dict(self), library=context.library, progress=context.progress)
 
 
 class FetchPortraits(_Collect):

@@ -1,13 +1,14 @@
-"""Tells whether a quad holds a portrait, which few other oblongs in a photo do."""
+"""Faces in a photo: a document's portrait, which few other oblongs hold, and bystanders."""
 
 import numpy as np
 
 from specimen.core.alignment import rectify_quad
 from specimen.core.geometry import Array, Box, between, project
-from specimen.core.pixels import grey
+from specimen.core.pixels import grey, zoomed
 from specimen.people.portraits.cascade import clearest_face
 
 _PATCH = Box(0, 0, 180, 120)
+_SEARCHED, _PLAIN_FACE = 720, 12  # pixels along the longer side; votes
 
 
 def face_in(pixels: Array, quad: Array, least_votes: int = 4) -> Array | None:
@@ -36,3 +37,14 @@ def _portrait(pixels: Array, quad: Array, sides: tuple[int, int], stride: float)
     """Its middle and its votes. A document's face is beside the text; a picture's is in its middle."""
     face, votes = clearest_face(grey(rectify_quad(pixels, quad, _PATCH.size)), [(1, sides, 0)], stride)
     return face[:2], votes if abs(face[0] / _PATCH.width - 0.5) > 0.12 else 0
+
+
+def shows_face(pixels: Array) -> bool:
+    """From the front, about upright, and at least a thirtieth of the photo's longer side."""
+    small = zoomed(grey(pixels), _SEARCHED / max(pixels.shape))
+    rounds = [
+        (1, (24, 70), 0),
+        (-1, (24, 70), 0),
+        *((zoom, (24, _SEARCHED), turn) for zoom in (0.4, -0.4) for turn in (0, -16, 16)),
+    ]
+    return clearest_face(small, rounds, stride=2)[1] >= _PLAIN_FACE

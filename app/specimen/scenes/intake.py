@@ -4,21 +4,21 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import cv2
 import numpy as np
 
-from specimen.core.additions import Added, Skipped, nothing_usable
-from specimen.core.errors import InputError, SpecimenError
+from specimen.core.additions import Added, Skipped, listed, nothing_usable
+from specimen.core.errors import InputError
 from specimen.core.geometry import Array, Size, frame
 from specimen.core.images import read_rgb
 from specimen.core.library import Library, check_name
 from specimen.core.progress import Progress
 from specimen.core.randomness import stream
-from specimen.scenes import segment_anything
+from specimen.core.segmenter import SAM, OnDemand, Segmenter, installed
 from specimen.scenes.conditions import measure
+from specimen.scenes.faces import shows_face
 from specimen.scenes.finder import PLAIN, SEVERAL, Detection, best_guess
 from specimen.scenes.fingers import find_fingers
 from specimen.scenes.generated import GENERATED
@@ -26,6 +26,7 @@ from specimen.scenes.photos import StoredPhoto, write_index, write_photo
 from specimen.scenes.quads import ordered, side_lengths
 from specimen.scenes.removal import erase
 from specimen.scenes.scene import Photo, Scene
+from specimen.scenes.segment_anything import SecondOpinion
 from specimen.scenes.sources import SourcePhoto, read_sources
 
 MAX_PIXELS = 12_200_000  # a phone's "12 megapixels" are 4032×3024
@@ -58,10 +59,11 @@ def add_scenes(
         raise InputError("--no-refine uses no model: leave it out, or leave out --sam and --dino")
     folder = Path(folder)
     sources = read_sources(folder, tags or {})
-    search = _Search(True if dino else refine, sam or segment_anything.SAM, dino)
+    search = _Search(True if dino else refine, sam, dino)
     stems = Counter(_stem(source.file) for source in sources)
     stored: list[StoredPhoto] = []
     skipped: list[Skipped] = []
+    faces: list[str] = []
     seen: dict[bytes, str] = {}
     with library.staging() as staged:
         for done, source in enumerate(sources, 1):
@@ -78,39 +80,33 @@ def add_scenes(
                 stem = _stem(source.file)
                 scene = Scene(stem if stems[stem] == 1 else source.file, source.tags)
                 stored.append(write_photo(staged, len(stored), scene, photo))
+                faces += [source.file] if shows_face(photo.pixels) else []
             if progress:
                 progress(done, len(sources))
         if not stored:
             raise nothing_usable(folder, skipped)
         write_index(staged, stored)
-        return Added(name, library.add("scenes", name, staged).version, len(stored), skipped)
+        version = library.add("scenes", name, staged).version
+    remark = f"These seem to show a face, which batches would show too: {listed(faces)}. Check the others."
+    return Added(name, version, len(stored), skipped, [remark] if faces else [], faces)
 
 
 class _Search:
     """Finds documents, with models where they are asked for or may help."""
 
-    def __init__(self, refine: bool | None, sam: str, dino: str | None) -> None:
-        self._sam = sam
-        self._always = segment_anything.Segmenter(sam, dino) if refine else None
-        self._in_doubt = refine is None and segment_anything.installed()
-
-    @cached_property
-    def _spare(self) -> segment_anything.Segmenter | str:
-        """The models, or why they are missing: unasked, they are no reason to lose the other photos."""
-        try:
-            return segment_anything.Segmenter(self._sam)
-        except SpecimenError as error:
-            return str(error)
+    def __init__(self, refine: bool | None, sam: str | None, dino: str | None) -> None:
+        self._always = SecondOpinion(Segmenter(sam or SAM), dino) if refine else None
+        self._spare = OnDemand(sam) if refine is None and installed() else None
 
     def corners(self, pixels: Array) -> Array:
         finding, note = best_guess(pixels), ""
         if self._always:
             finding = self._always.refine(pixels, finding)
-        elif self._in_doubt and finding and finding.doubt:
-            if isinstance(self._spare, str):
-                note = f". There was no second opinion: {self._spare}"
-            else:
-                finding = self._spare.refine(pixels, finding)
+        elif self._spare and finding and finding.doubt not in (None, SEVERAL):
+            if segmenter := self._spare.get():
+                finding = SecondOpinion(segmenter).refine(pixels, finding)
+            else:  # unasked, a missing model is no reason to lose the other photos
+                note = f". There was no second opinion: {self._spare.failure}"
         _check_single(finding)
         if finding is None or finding.doubt:
             reason = finding.doubt if finding else "no document was found"

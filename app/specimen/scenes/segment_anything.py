@@ -1,38 +1,28 @@
 """A second opinion on where the document is, from Segment Anything. It needs the `ml` extra."""
 
-from importlib.util import find_spec
-from typing import Any
-
 import cv2
 import numpy as np
 
-from specimen.core.errors import InputError, SpecimenError
-from specimen.core.geometry import Array
+from specimen.core.geometry import Array, bounds, frame
+from specimen.core.pixels import zoomed
+from specimen.core.segmenter import Segmenter, load_model
 from specimen.scenes.finder import Detection, best_guess
 
-SAM = "facebook/sam-vit-base"
+_LONGEST = 896
 _PROMPT = "an identity card. a passport."
 _LEAST_CONFIDENCE = 0.3
 
 
-def installed() -> bool:
-    return all(find_spec(package) for package in ("torch", "torchvision", "transformers"))
+class SecondOpinion:
+    """`dino` is a name on the Hugging Face hub, or a folder."""
 
+    def __init__(self, segmenter: Segmenter, dino: str | None = None) -> None:
+        self._segmenter, self._dino = segmenter, None
+        if dino:
+            from transformers import AutoProcessor
 
-class Segmenter:
-    """Loads its models once; each is a name on the Hugging Face hub, or a folder."""
-
-    def __init__(self, sam: str = SAM, dino: str | None = None) -> None:
-        if not installed():
-            raise SpecimenError(
-                "Segment Anything needs the ml extra: pip install '.[ml]', or pass --no-refine"
-            )
-        self._dino = (
-            _load("Grounding DINO", "grounding-dino", "GroundingDinoForObjectDetection", dino)
-            if dino
-            else None
-        )
-        self._sam = _load("Segment Anything", "sam", "SamModel", sam)
+            model = load_model("Grounding DINO", "grounding-dino", "GroundingDinoForObjectDetection", dino)
+            self._dino = AutoProcessor.from_pretrained(dino), model
 
     def refine(self, pixels: Array, guess: Detection | None) -> Detection | None:
         """The finding, judged again with the outline that the models see; they cannot overrule the edges."""
@@ -60,19 +50,15 @@ class Segmenter:
 
     def outline(self, pixels: Array, box: Array) -> Array | None:
         """The quad of the likeliest four-cornered object in the box."""
-        import torch
-
-        processor, model = self._sam
-        inputs = processor(images=pixels, input_boxes=[[box.tolist()]], return_tensors="pt")
-        with torch.inference_mode():
-            output = model(pixel_values=inputs["pixel_values"], input_boxes=inputs["input_boxes"].float())
-        # The masks stay at the model's own size: at 12 megapixels they would be no more exact.
-        seen = inputs["reshaped_input_sizes"]
-        masks = processor.post_process_masks(output.pred_masks, seen, seen)[0][0].numpy()
-        for index in output.iou_scores[0, 0].argsort(descending=True).tolist():
-            if (quad := quad_of(masks[index])) is not None:
-                return quad * pixels.shape[1::-1] / masks.shape[:0:-1]
-        return None
+        # The model sees few pixels, so it is shown only the box and its surroundings.
+        near = bounds(box.reshape(2, 2))
+        near = near.padded(max(near.size) // 4).intersection(frame(pixels))
+        part = zoomed(pixels[near.slices], min(1, _LONGEST / max(near.size)))
+        zoom, corner = np.divide(frame(part).size, near.size), np.array([near.x, near.y])
+        quads = (
+            quad_of(odds > 0) for odds in self._segmenter.masks(part, (box.reshape(2, 2) - corner) * zoom)
+        )
+        return next((quad / zoom + corner for quad in quads if quad is not None), None)
 
 
 def quad_of(mask: Array) -> Array | None:
@@ -85,23 +71,3 @@ def quad_of(mask: Array) -> Array | None:
     if len(quad) != 4 or cv2.contourArea(contour) < 0.9 * cv2.contourArea(quad):
         return None
     return quad.astype(float) + 0.5
-
-
-def _load(title: str, model_type: str, model_class: str, name: str) -> tuple[Any, Any]:
-    """A processor and its model."""
-    import transformers
-
-    try:
-        config = transformers.AutoConfig.from_pretrained(name)
-        if config.model_type != model_type:
-            raise InputError(f"'{name}' is a model of the type '{config.model_type}', not {title}")
-        model = getattr(transformers, model_class).from_pretrained(name, config=config)
-        return transformers.AutoProcessor.from_pretrained(name), model.eval()
-    except InputError:
-        raise
-    except Exception as error:  # the hub's clients and the weights' parsers share no base class
-        reason = str(error).strip().partition("\n")[0][:200]
-        raise SpecimenError(
-            f"cannot load the {title} model '{name}' from a folder or from the Hugging Face hub; check the "
-            f"name and the network, or pass --no-refine ({reason})"
-        ) from error

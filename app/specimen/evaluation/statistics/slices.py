@@ -19,11 +19,11 @@ from specimen.evaluation.scores.truth import Truth
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.significance import LEVEL, holm, p_each_higher, people_in_each
 
-USUAL = ("sex", "age", "age_band", "group", "template", "view", "side", "device", "strength")
+USUAL = ("sex", "age", "age_band", "group", "skin_tone", "template", "view", "side", "device", "strength")
 _TECHNICAL = frozenset(
     {"subject", "pair", "document_id", "portrait", "scene", "source", "split", "profile_guides"}
 )
-_DRAWN_ONLY = ("group",)
+_DRAWN_ONLY = ("group", "skin_tone")
 _DRAWN_AND_PRINTED = ("sex", "age", "age_band", "eye_colour")
 _AGES = {"under 18": 0, "18–29": 18, "30–44": 30, "45–59": 45, "60 and over": 60}
 _FEW, _MOST = 12, 200

@@ -16,6 +16,7 @@ from specimen.core.images import decode, encode_jpeg, encode_png
 from specimen.core.library import Asset
 from specimen.core.randomness import derive
 from specimen.people.portraits.model import Portrait, Wish, span, visible_part
+from specimen.people.portraits.skin_tone import skin_of, skin_tone
 
 FORMAT_VERSION = 1
 STORED_SIZE = (420, 540)  # 35×45 mm at just over 300 dpi
@@ -34,6 +35,7 @@ class Collection:
     _matching: dict[tuple[Wish, str], list[Portrait]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
+    _tones: dict[str, str] = field(default_factory=dict, init=False, repr=False, compare=False)
     realistic = True
 
     @property
@@ -65,6 +67,12 @@ class Collection:
         for id in pinned:
             self.get(id)
         return replace(self, splits=divide(list(self.portraits.values()), shares, pinned))
+
+    def skin_tone(self, id: str) -> str:
+        # Not stored, so that collections of any age have it.
+        if id not in self._tones:
+            self._tones[id] = skin_tone(skin_of(self._read(self.get(id))[::3, ::3]))
+        return self._tones[id]
 
     def image(self, id: str, size: Size) -> Array:
         return _fitted.get((self.asset.version, id, size), lambda: _fit(self._read(self.get(id)), size))

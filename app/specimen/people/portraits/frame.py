@@ -19,7 +19,9 @@ _ROUNDS = (
     (0.9, (28, 56), 0),
     (-0.9, (28, 56), 0),
 )
-_LEAST = 17
+# For a face in hard light or under a brim: with its shadows lifted, and only at a portrait's size.
+_HARD_LIGHT = tuple((zoom, (36, _WORKING), turn) for zoom in (0.4, -0.4) for turn in (0, 7, -7, 14, -14))
+_LEAST, _LEAST_IN_HARD_LIGHT = 17, 12
 
 # The cascade's box wanders and knows no tilt, so it is adjusted, in a small frame, to match an average face.
 _SMALL = (84, 108)
@@ -39,18 +41,24 @@ def find_face(pixels: Array) -> Face | None:
     grey = zoomed(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), shrink)
     window, votes = clearest_face(grey, _ROUNDS)
     if votes < _LEAST:
-        return None
+        window, votes = clearest_face(cv2.createCLAHE(3, (4, 4)).apply(grey), _HARD_LIGHT)
+        if votes < _LEAST_IN_HARD_LIGHT:
+            return None
     return Face(_adjusted(grey, _from_box(*window)) @ scaling(shrink, shrink), votes)
+
+
+def to_frame(face: Face, size: Size) -> Array:
+    """The homography from the picture to the passport framing at this size."""
+    return scaling(size[0] / _SMALL[0], size[1] / _SMALL[1]) @ face.to_frame
 
 
 def framed(pixels: Array, face: Face, size: Size) -> tuple[Array, Array]:
     """The picture in the passport framing with its edges carried on, and a mask of its real reach."""
-    to_frame = scaling(size[0] / _SMALL[0], size[1] / _SMALL[1]) @ face.to_frame
-    shrink = min(1.0, _zoom(to_frame))
-    pixels, to_frame = zoomed(pixels, shrink), to_frame @ scaling(1 / shrink, 1 / shrink)
+    shrink = min(1.0, _zoom(to_frame(face, size)))
+    pixels, homography = zoomed(pixels, shrink), to_frame(face, size) @ scaling(1 / shrink, 1 / shrink)
     region = Box(0, 0, *size)
-    reach = warp(np.full(pixels.shape[:2], 255, np.uint8), to_frame, region) == 255
-    return warp(pixels, to_frame, region, cv2.BORDER_REPLICATE, cv2.INTER_CUBIC), reach
+    reach = warp(np.full(pixels.shape[:2], 255, np.uint8), homography, region) == 255
+    return warp(pixels, homography, region, cv2.BORDER_REPLICATE, cv2.INTER_CUBIC), reach
 
 
 def _from_box(x: float, y: float, side: float, turn: float) -> Array:

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Mapping
 
+import numpy as np
+
 from specimen.core.errors import InputError
 from specimen.core.geometry import Array, Size
 from specimen.core.randomness import derive
 from specimen.people.portraits.illustration import draw
+from specimen.people.portraits.illustration.looks import looks_of
 from specimen.people.portraits.model import EYE_COLOURS, ILLUSTRATED, OLDEST, Portrait, Wish
+from specimen.people.portraits.skin_tone import skin_tone
 
 GROUPS = ("light", "medium", "tan", "dark")
 _ADULTS = (18, 80)
@@ -51,6 +55,9 @@ class Illustrated:
 
     def divided(self, shares: Mapping[str, float], pinned: Mapping[str, str]) -> "Illustrated":  # noqa: ARG002
         return self  # the split is part of the seed, so splits share no face as it is
+
+    def skin_tone(self, id: str) -> str:
+        return skin_tone(np.array(looks_of(self.get(id), int(id[-10:], 16)).skin))
 
     def image(self, id: str, size: Size) -> Array:
         return draw(self.get(id), int(id[-10:], 16), size)

@@ -69,6 +69,9 @@ class Portraits(Protocol):
     def divided(self, shares: Mapping[str, float], pinned: Mapping[str, str]) -> "Portraits":
         """A view in which each portrait belongs to one split. `pinned` maps ids to their splits."""
 
+    def skin_tone(self, id: str) -> str:
+        """One of `SKIN_TONES`, measured on the picture; empty for a grey one."""
+
     def image(self, id: str, size: Size) -> Array:
         """Read-only RGBA pixels with straight alpha, covering `size` from the centre of the framing."""
 
