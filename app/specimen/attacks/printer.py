@@ -7,10 +7,12 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
+from specimen.capture.booklet import Booklet
 from specimen.capture.noise import clouds, random_bytes
+from specimen.capture.sensor import with_detail
 from specimen.capture.subject import Panel, Subject, rounded
 from specimen.core.distributions import uniform, weighted
-from specimen.core.geometry import Array, Size
+from specimen.core.geometry import Array, Box, Size
 from specimen.core.parameters import IdleWhile, number, option, pale, rgb
 from specimen.core.pixels import LEVELS, as_uint8, grey, resized, three
 
@@ -18,6 +20,9 @@ _DPI = 600
 _PAPER_MM = 0.1
 _SHEET_MM = (210, 297)
 _TILE = 510
+_FINEST_MM, _FAINT_LINE = 0.13, 42
+"""A copy loses lines that are as fine as the first, and fainter than the second in levels."""
+_SLIP_MM = 2.0
 # How much red, green and blue (rows) each of cyan, magenta and yellow (columns) absorbs. Real inks absorb
 # outside their own band too, which is what narrows the gamut.
 _INKS = np.array([[0.74, 0.14, 0.02], [0.2, 0.63, 0.07], [0.09, 0.24, 0.57]])
@@ -34,6 +39,7 @@ class PrintParameters:
     colour_mode: str = option(weighted({"colour": 3, "grey": 1}), ("colour", "grey"), "Colour mode")
     gamut: float = number(uniform(0.5, 1.0), 0, 1, "", "Loss of saturation and of deep black")
     dot_gain: float = number(uniform(0.04, 0.16), 0, 0.3, "", "Growth of a 50% dot")
+    detail_loss: float = number(uniform(0.3, 1.0), 0, 1, "", "Loss of fine, faint lines such as guilloche")
     banding: float = number(uniform(0.0, 0.5), 0, 1, "", "Stripes from the print head or drum")
     finish: str = option(weighted({"matte": 3, "glossy": 1}), ("matte", "glossy"), "Only glossy paper glares")
     paper: str = pale(weighted({"#f6f6f8": 2, "#f4f1ea": 1, "#eff1f9": 1}), "Tone of the paper")
@@ -48,26 +54,35 @@ def printed(
     coloured = settings.colour_mode == "colour"
     ink = LEVELS[::-1] / 255
     gained = as_uint8(255 * (ink + 4 * settings.dot_gain * plain * ink * (1 - ink)))
-    amount = cv2.LUT(subject.pixels if coloured else grey(subject.pixels), gained)
+    copy = subject.pixels if coloured else grey(subject.pixels)
+    radius = _FINEST_MM * copy.shape[1] / subject.size_mm[0]
+    amount = cv2.LUT(with_detail(copy, radius, _FAINT_LINE * settings.detail_loss * plain), gained)
     amount = _banded(amount, settings, strength, rng)
     dots = _dots(resized(amount, size), settings, 0.2 + 0.8 * strength, rng)
     paper = np.array(rgb(settings.paper), float)
     loss = settings.gamut * plain * (1 if settings.finish == "matte" else 0.7)
     absorbed = loss * _INKS + (1 - loss) * np.eye(3)
-    pixels = cv2.transform(
-        dots if coloured else three(dots), np.column_stack([-absorbed * paper[:, None] / 255, paper])
-    )
-    gloss = 0.8 if settings.finish == "glossy" else 0
+    inked = np.column_stack([-absorbed * paper[:, None] / 255, paper])
+    if booklet := subject.booklet:
+        facing = cv2.LUT(booklet.facing if coloured else three(grey(booklet.facing)), gained)
+        booklet = Booklet(cv2.transform(facing, inked), None)
     if settings.mount == "sheet":
-        room = np.maximum((np.array(_SHEET_MM) - subject.size_mm) / 2 - 10, 0)
-        centre = rng.uniform(-1, 1, 2) * room
-        sheet = Panel(
-            rounded(_SHEET_MM, 0.01, (centre[0], centre[1])), (paper[0], paper[1], paper[2]), _PAPER_MM
-        )
-        return replace(subject, pixels=pixels, thickness=0, gloss=gloss, panels=(sheet,), display=None)
-    outline = _cut(subject, strength, rng)
+        height = subject.size_mm[1] * (2 if booklet else 1)
+        room = np.maximum((np.array(_SHEET_MM) - (subject.size_mm[0], height)) / 2 - 10, 0)
+        x, y = rng.uniform(-1, 1, 2) * room
+        sheet = rounded(_SHEET_MM, 0.01, (x, y - (height - subject.size_mm[1]) / 2))
+    else:
+        sheet = _cut(subject.size_mm, strength, rng)
+    face = cv2.intersectConvexConvex(subject.outline.astype(np.float32), sheet.astype(np.float32))[1]
     return replace(
-        subject, pixels=pixels, outline=outline, thickness=_PAPER_MM, gloss=gloss, panels=(), display=None
+        subject,
+        pixels=cv2.transform(dots if coloured else three(dots), inked),
+        outline=face[:, 0].astype(float),
+        thickness=0,
+        gloss=0.8 if settings.finish == "glossy" else 0,
+        panels=(Panel(sheet, (paper[0], paper[1], paper[2]), _PAPER_MM),),
+        display=None,
+        booklet=booklet,
     )
 
 
@@ -125,10 +140,12 @@ def _screen(cycles: int, channels: int) -> Array:
     return cv2.merge(planes)
 
 
-def _cut(subject: Subject, strength: float, rng: np.random.Generator) -> Array:
-    """Scissors follow the corners less well than a die does."""
-    spec = subject.document.template.spec
-    inset = rng.uniform(0, 0.5 * strength, 2)
-    radius = spec.corner_radius_mm * max(0.01, 1 - strength * rng.uniform(0, 1.6))
-    outline = rounded((spec.size_mm[0] - 2 * inset[0], spec.size_mm[1] - 2 * inset[1]), radius)
-    return outline + np.repeat(rng.uniform(-1, 1, (4, 2)) * inset, len(outline) // 4, axis=0)
+def _cut(size: tuple[float, float], strength: float, rng: np.random.Generator) -> Array:
+    """Scissors leave square corners, and stray a little into the print or out over the white paper."""
+    corners = (Box(0, 0, 1, 1).quad - 0.5) * size
+    corners += np.sign(corners) * rng.uniform(-0.35, 1, (4, 2)) * _SLIP_MM * strength
+    along = rng.uniform(0.3, 0.7, (4, 1))
+    kinks = (
+        corners * along + np.roll(corners, -1, axis=0) * (1 - along) + rng.normal(0, 0.3 * strength, (4, 2))
+    )
+    return cv2.convexHull(np.vstack([corners, kinks]).astype(np.float32))[:, 0].astype(float)

@@ -16,6 +16,9 @@ DIMMEST = 0.28
 _CELLS = 96
 """Along the longer side of the gain map."""
 _WAVELENGTHS = np.array([610e-9, 550e-9, 465e-9])
+_SUN_CELL = 6  # pixels
+_SUN, _SHADE = np.float32([[0.3, 0.26, 0.18], [-0.66, -0.62, -0.5]])
+"""What full sun adds to the light, and what is left to the blue sky."""
 _GLARE_ON_LEGEND, _GLARE_IN_SIGHT = 0.2, 0.55
 
 
@@ -44,6 +47,21 @@ def illumination(pose: Pose, settings: MobileParameters, sheen: float, rng: np.r
     )
     tint = 0.3 + 0.8 * np.array(rgb(settings.light_colour)) / 255
     return (gain * (1 + share[..., None] * (tint - 1))).astype(np.float32)
+
+
+def in_sunlight(gain: Array, legend: Array, size: Size, depth: float, rng: np.random.Generator) -> Array:
+    """A finer gain map, with hard-edged bands of sun and shade. No edge crosses the legend's quad."""
+    cells = size[0] // _SUN_CELL, size[1] // _SUN_CELL
+    normal = rotation(rng.uniform(0, 180))[:2, 0] / max(size)
+    across = np.linspace(-1.5, 1.5, 3000)
+    phase = across * rng.uniform(2, 7) + rng.random()
+    shaded = (phase % 1 < rng.uniform(0.3, 0.65)).astype(np.float32)
+    first, last = np.searchsorted(across, np.sort(legend @ normal)[[0, -1]] + (-0.012, 0.012))
+    shaded[first:last] = shaded[(first + last) // 2]
+    shaded = cv2.GaussianBlur(shaded[None], (0, 1), rng.uniform(1.5, 5))[0]
+    y, x = (np.mgrid[: cells[1], : cells[0]] + 0.5) * _SUN_CELL
+    shade = np.interp(x * normal[0] + y * normal[1], across, shaded).astype(np.float32)[..., None]
+    return cv2.resize(gain, cells) * (1 + depth * (_SUN + shade * (_SHADE - _SUN)))
 
 
 def light_at(gain: Array, size: Size, quad: Array) -> float:
@@ -75,7 +93,8 @@ def add_glare(
         settings.glare_size * subject.size_mm[0]
     )
     reach *= 1 + 0.07 * clouds(rng, size, 6, 2)
-    shine = strength * (1.05 * np.exp(-(reach**3)) + 0.3 * np.exp(-reach / 1.2))
+    # A lamp is far brighter than white paper, so strong glare blows out to a flat core.
+    shine = strength * ((1.05 + 2.5 * strength**2) * np.exp(-(reach**3)) + 0.3 * np.exp(-reach / 1.2))
     # The glare thins out towards the legend and what must be seen, whatever its strength.
     limits = [(pose.legend.box, _GLARE_ON_LEGEND)]
     if shine.max() > _GLARE_IN_SIGHT:

@@ -1,4 +1,4 @@
-"""A phone photo of the card on a table, or in the place of a document in the user's own photo."""
+"""A phone photo of the card: on a table, in a hand, or in the place of a document in the user's photo."""
 
 import math
 from collections.abc import Callable
@@ -10,12 +10,15 @@ import numpy as np
 from specimen.capture import sensor
 from specimen.capture.deep_blend import blend_deeply
 from specimen.capture.framing import reframe
-from specimen.capture.light import DIMMEST, illumination, light_at
-from specimen.capture.moire import sample_grid
+from specimen.capture.hand import grip
+from specimen.capture.light import DIMMEST, add_glare, illumination, in_sunlight, light_at
+from specimen.capture.moire import add_reflection, sample_grid
 from specimen.capture.phone import DECIDED_BY_PHOTO, MobileParameters
-from specimen.capture.placement import Stage, arrange, legible, reflect
+from specimen.capture.placement import Stage, arrange, legible, most_blur
 from specimen.capture.pose import Pose, aim
 from specimen.capture.replacement import replace
+from specimen.capture.replay import show, softness
+from specimen.capture.room import SHRINK, add_obstacle, room
 from specimen.capture.subject import Picture, Subject, magnification
 from specimen.core.geometry import Array, Box, Size, bounds, frame, project, scaling, translation, warp
 from specimen.core.pixels import resized
@@ -25,16 +28,18 @@ from specimen.scenes import Photo, Surface
 Backdrops = Callable[[Size], Surface | Photo]
 """Gives a document's scene, for a picture of some size."""
 _MOST_TILES = 12
+_FLOOR = 0.45
+"""How large the scene looks behind a card that is held up."""
 _MOST_SHARPENED_NOISE = 55
 
 
 def photograph(subject: Subject, settings: MobileParameters, seed: int, backdrops: Backdrops) -> Picture:
     backdrop = backdrops((settings.width, settings.height))
     if isinstance(backdrop, Photo) and backdrop.slot:
-        stage = replace(subject, backdrop.pixels, backdrop.slot, settings, seed)
+        stage = replace(changed(subject, booklet=None), backdrop.pixels, backdrop.slot, settings, seed)
         picture = _photographed_again(subject, stage, settings, seed)
     else:
-        picture = _photographed(subject, _on_table(subject, backdrop, settings, seed), settings, seed)
+        picture = _photographed(subject, _staged(subject, backdrop, settings, seed), settings, seed)
     if settings.blend == "deep":
         blend_deeply(
             picture.pixels, project(picture.homography @ np.linalg.inv(subject.to_table()), subject.outline)
@@ -42,38 +47,46 @@ def photograph(subject: Subject, settings: MobileParameters, seed: int, backdrop
     return picture
 
 
-def _on_table(subject: Subject, backdrop: Surface | Photo, settings: MobileParameters, seed: int) -> Stage:
+def _staged(subject: Subject, backdrop: Surface | Photo, settings: MobileParameters, seed: int) -> Stage:
     pose = aim(subject, settings)
+    if settings.behind == "room" and grip(subject, pose, settings, seed) is not None:
+        small = pose.shrunk(SHRINK)
+        floor = _ground(backdrop, changed(small, camera=small.camera @ scaling(_FLOOR, _FLOOR)), seed)
+        pixels = room(floor, pose.size, stream(seed, "room"))
+        return Stage(pixels, pose, arrange(pixels, subject, pose, changed(settings, contact_shadow=0), seed))
+    pixels, gloss = _ground(backdrop, pose, seed), backdrop.gloss if isinstance(backdrop, Surface) else 0
+    return Stage(pixels, pose, arrange(pixels, subject, pose, settings, seed), gloss)
+
+
+def _ground(backdrop: Surface | Photo, pose: Pose, seed: int) -> Array:
     if isinstance(backdrop, Surface):
-        pixels, sheen = _table(backdrop, pose), backdrop.gloss
-    else:
-        closeness, turn, *place = stream(seed, "framing").random(4)
-        pixels, sheen = (
-            reframe(backdrop.pixels, pose.size, None, closeness, 10 * turn - 5, np.array(place))[0],
-            0,
-        )
-    return Stage(pixels, pose, arrange(pixels, subject, pose, settings, seed), sheen)
+        return _table(backdrop, pose)
+    closeness, turn, *place = stream(seed, "framing").random(4)
+    return reframe(backdrop.pixels, pose.size, None, closeness, 10 * turn - 5, np.array(place))[0]
 
 
 def _photographed_again(subject: Subject, stage: Stage, settings: MobileParameters, seed: int) -> Picture:
     """A user's photo has been through a phone already, so it gains noise only from dim light."""
     noise = {} if settings.condition == "low-light" else {"noise": 0, "colour_noise": 0}
-    picture = _photographed(subject, stage, changed(settings, vignette=0, sharpening=0, **noise), seed)
-    applied = dict.fromkeys(DECIDED_BY_PHOTO) | picture.applied | {"replaced": True}
+    settings = changed(settings, vignette=0, **vars(sensor.UNPROCESSED), **noise)
+    picture = _photographed(subject, stage, settings, seed)
+    applied = picture.applied | dict.fromkeys(DECIDED_BY_PHOTO - {"noise"}) | {"replaced": True}
     return changed(picture, applied=applied, decided=DECIDED_BY_PHOTO | {"defocus", "roll"})
 
 
 def _photographed(subject: Subject, stage: Stage, settings: MobileParameters, seed: int) -> Picture:
-    pixels, pose, hidden, sheen = stage.pixels, stage.pose, stage.hidden, stage.gloss
-    shadow = min(settings.cast_shadow, round(max(0, 1 - DIMMEST / settings.exposure / stage.light), 4))
-    gain = illumination(pose, changed(settings, cast_shadow=shadow), sheen, stream(seed, "light"))
-    light = stage.light * light_at(gain, pose.size, pose.legend_quad(subject))
-    lift = max(1, DIMMEST / light)
-    gain, light = gain * np.float32(lift), light * lift
-    if subject.display:  # a screen makes its own light, and the phone meters on that
-        gain = 0.35 * gain + 0.65 * min(1, max(0.8, settings.exposure + 0.08))
-    sensor.expose(pixels, gain, settings.colour_noise, stream(seed, "colour noise"))
-    reflect(pixels, subject, pose, settings, seed)
+    pixels, pose, hidden = stage.pixels, stage.pose, stage.hidden
+    applied = pose.applied | ({"finger": 0} if hidden is None else {})
+    light, lighting = _light(subject, stage, settings, seed)
+    if settings.obstacle:
+        held, rng = hidden is not None, stream(seed, "obstacle")
+        obstacle = add_obstacle(pixels, subject, pose, settings.obstacle, held, rng)
+        applied |= {"obstacle": 0} if obstacle is None else {}
+        hidden = hidden if held else obstacle
+    if display := subject.display:
+        if display.replay:
+            pixels = show(pixels, display, display.replay, pose, stream(seed, "viewer"))
+        add_reflection(pixels, display, pose, stream(seed, "reflection"))
     defocus, motion, noise = legible(
         pose,
         max(settings.defocus, stage.defocus),
@@ -82,16 +95,41 @@ def _photographed(subject: Subject, stage: Stage, settings: MobileParameters, se
         settings.exposure * stage.light,
     )
     noise = min(noise, round(_MOST_SHARPENED_NOISE / (1 + settings.sharpening), 3))
-    pixels = sensor.smear(pixels, _beyond(defocus, stage.defocus), motion, settings.motion_angle)
-    eased = sample_grid(pixels, subject, pose, stream(seed, "grid"))
-    if (more := _beyond(noise, stage.noise)) or settings.sharpening:
-        sensor.develop(pixels, more, settings.sharpening, stream(seed, "noise"))
-    applied = pose.applied | {"defocus": defocus, "motion_blur": motion, "noise": noise}
-    applied |= {"exposure": round(settings.exposure * lift, 4), "cast_shadow": shadow}
-    applied |= {"finger": 0} if hidden is None else {}
+    compression = min(settings.compression, round(max(4, 2 * pose.capitals * light), 3))
+    shaken = motion / math.sqrt(12)
+    soft = max(defocus, min(math.hypot(defocus, softness(display, pose)), _beyond(most_blur(pose), shaken)))
+    pixels = sensor.smear(pixels, _beyond(soft, stage.defocus), motion, settings.motion_angle)
+    eased = sample_grid(pixels, subject, pose, math.hypot(defocus, shaken), stream(seed, "grid"))
+    asked = {name: getattr(settings, name) for name in vars(sensor.UNPROCESSED)}
+    saturation = settings.saturation * (display.saturation if display else 1)
+    phone = sensor.Processing(**asked | {"compression": compression, "saturation": saturation})
+    sensor.develop(pixels, _beyond(noise, stage.noise), phone, stream(seed, "noise"))
+    applied |= lighting | {"defocus": defocus, "motion_blur": motion, "noise": noise}
+    applied |= {"compression": compression}
     return Picture(
         pixels, pose.camera @ subject.to_table(), hidden=hidden, applied=applied, eased=eased, light=light
     )
+
+
+def _light(
+    subject: Subject, stage: Stage, settings: MobileParameters, seed: int
+) -> tuple[float, dict[str, float]]:
+    """Lights the stage in place; gives the light on the legend, and what was used."""
+    pose, legend = stage.pose, stage.pose.legend_quad(subject)
+    shadow = min(settings.cast_shadow, round(max(0, 1 - DIMMEST / settings.exposure / stage.light), 4))
+    gain = illumination(pose, changed(settings, cast_shadow=shadow), stage.gloss, stream(seed, "light"))
+    if settings.sunlight:
+        gain = in_sunlight(gain, legend, pose.size, settings.sunlight, stream(seed, "sun"))
+    light = stage.light * light_at(gain, pose.size, legend)
+    lift = max(1, DIMMEST / light)
+    gain = gain * np.float32(lift)
+    if subject.glows:  # a screen makes its own light, and the phone meters on that
+        gain = 0.35 * gain + 0.65 * min(1, max(0.8, settings.exposure + 0.08))
+    elif subject.display:  # it brightens a dim photo on a screen, too
+        gain *= max(1, 0.8 / settings.exposure) ** 0.5
+    sensor.expose(stage.pixels, gain, settings.colour_noise, stream(seed, "colour noise"))
+    add_glare(stage.pixels, subject, pose, settings, stream(seed, "glare"))
+    return light * lift, {"exposure": round(settings.exposure * lift, 4), "cast_shadow": shadow}
 
 
 def _beyond(wanted: float, had: float) -> float:

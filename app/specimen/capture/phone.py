@@ -3,10 +3,17 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from specimen.core.distributions import sometimes, uniform, weighted
+from specimen.core.distributions import Distribution, sometimes, uniform, weighted
 from specimen.core.parameters import IdleWhile, colour, integer, number, option
 
 _ANY_WAY = uniform(-180.0, 180.0)
+_GLARE = Distribution(
+    mixture=[
+        Distribution(constant=0, weight=0.67),
+        Distribution(uniform=(0.08, 0.35), weight=0.28),
+        Distribution(uniform=(0.55, 0.9), weight=0.05),
+    ]
+)
 _SKIN = weighted(dict.fromkeys(("#e9bfa6", "#dba98a", "#c48f6b", "#9c6a4a", "#6f4a34"), 1))
 
 
@@ -17,29 +24,31 @@ class MobileParameters:
         "light_colour": {"coloured_light": 0},
         "glare_size": {"glare": 0},
         "finger_colour": {"finger": 0},
+        "behind": {"finger": 0},
         "motion_angle": {"motion_blur": 0},
     }
     PRESETS: ClassVar[dict[str, Any]] = {
         "device": {
             "old": {
                 "focal_length": uniform(29.0, 35.0),
-                "defocus": uniform(0.8, 1.3),
-                "noise": uniform(3.5, 6.0),
-                "colour_noise": uniform(2.5, 4.5),
+                "defocus": uniform(0.8, 1.5),
+                "noise": uniform(2.5, 5.0),
+                "colour_noise": uniform(1.2, 3.0),
                 "sharpening": uniform(0.8, 1.5),
                 "vignette": uniform(0.25, 0.45),
                 "white_balance": uniform(0.3, 0.7),
             },
             "flagship": {
                 "focal_length": uniform(23.0, 26.0),
-                "defocus": uniform(0.3, 0.6),
+                "defocus": uniform(0.3, 0.9),
                 "noise": uniform(0.6, 1.6),
                 "colour_noise": uniform(0.0, 0.8),
                 "sharpening": uniform(0.2, 0.6),
                 "vignette": uniform(0.03, 0.15),
-                "white_balance": uniform(0.7, 0.95),
+                "white_balance": uniform(0.5, 0.95),
             },
         },
+        "mode": {"video": {"denoise": uniform(0.7, 1.0), "compression": uniform(6.0, 26.0)}},
         "condition": {
             "low-light": {
                 "exposure": uniform(0.4, 0.62),
@@ -54,14 +63,15 @@ class MobileParameters:
     }
 
     device: str = option(
-        weighted({"old": 1, "mid-range": 2, "flagship": 1}), ("old", "mid-range", "flagship"), "Preset"
+        weighted({"old": 1, "mid-range": 3, "flagship": 2}), ("old", "mid-range", "flagship"), "Preset"
     )
+    mode: str = option(weighted({"still": 1, "video": 2}), ("still", "video"), "Preset")
     condition: str = option("normal", ("normal", "low-light", "glare", "blur"), "Preset")
     width: int = integer(1080, 480, 4096, "px", "Of the photo; width × height is at most 12.6 million")
     height: int = integer(1920, 480, 4096, "px", "Of the photo")
     focal_length: float = number(uniform(25.0, 29.0), 18, 80, "mm", "35 mm equivalent")
     distance: float = number(
-        uniform(1.06, 1.4), 0.8, 3, "×", "Of the distance at which the card fills the frame"
+        uniform(1.02, 1.55), 0.8, 3, "×", "Of the distance at which the card fills the frame"
     )
     pitch: float = number(uniform(-14.0, 18.0), -45, 45, "°", "Tilt; positive puts the top edge further away")
     yaw: float = number(uniform(-10.0, 10.0), -45, 45, "°", "Turn; positive puts the right edge further away")
@@ -70,32 +80,43 @@ class MobileParameters:
     y: float = number(uniform(0.25, 0.65), 0, 1, "", "Place in the frame, from the top to the bottom")
     overhang: float = number(0, 0, 0.6, "", "Share of the card pushed out over the nearest edge of the frame")
     thickness: float = number(1, 0, 3, "×", "Of the template's thickness")
-    contact_shadow: float = number(uniform(0.35, 0.7), 0, 1, "", "Depth of the shadow under the card")
-    exposure: float = number(uniform(0.82, 1.0), 0.3, 1.3, "×", "Brightness at the card")
+    contact_shadow: float = number(uniform(0.15, 0.65), 0, 1, "", "Depth of the shadow under the card")
+    exposure: float = number(uniform(0.65, 1.05), 0.3, 1.3, "×", "Brightness at the card")
     light_angle: float = number(_ANY_WAY, -180, 180, "°", "Where the light comes from; 0 is the right")
     light_unevenness: float = number(uniform(0.15, 0.7), 0, 1, "", "How much the light falls off")
-    light_temperature: float = number(uniform(3200.0, 7000.0), 2200, 10000, "K", "Colour of the main light")
-    coloured_light: float = number(sometimes(0.2, 0.1, 0.6), 0, 1, "", "Strength of a second, coloured lamp")
+    light_temperature: float = number(uniform(3000.0, 9500.0), 2200, 10000, "K", "Colour of the main light")
+    coloured_light: float = number(sometimes(0.4, 0.1, 0.8), 0, 1, "", "Strength of a second, coloured lamp")
     light_colour: str = colour(
-        weighted(dict.fromkeys(("#ff50d0", "#ffa040", "#60a0ff", "#b070ff"), 1)), "Of the second lamp"
+        weighted(dict.fromkeys(("#ff50d0", "#ffa040", "#60a0ff", "#50e0ff", "#b070ff"), 1)), "Of the second lamp"
     )
     cast_shadow: float = number(sometimes(0.4, 0.1, 0.4), 0, 0.7, "", "Depth of the shadow of a phone or arm")
-    glare: float = number(sometimes(0.35, 0.08, 0.4), 0, 1, "", "Reflection of a lamp in the laminate")
-    glare_size: float = number(uniform(0.1, 0.3), 0.04, 0.6, "", "Its radius, as a share of the card's width")
-    finger: float = number(sometimes(0.08, 0.1, 0.3), 0, 1, "", "How far a finger reaches over an edge")
+    sunlight: float = number(sometimes(0.06, 0.3, 0.9), 0, 1, "", "Depth of hard-edged bands of shade")
+    glare: float = number(_GLARE, 0, 1, "", "Reflection of a lamp in the laminate; above 0.55 it blows out")
+    glare_size: float = number(
+        uniform(0.06, 0.24), 0.04, 0.6, "", "Its radius, as a share of the card's width"
+    )
+    finger: float = number(sometimes(0.15, 0.15, 0.35), 0, 1, "", "How far a thumb reaches in; 0 is no hand")
     finger_colour: str = colour(_SKIN, "Its skin; drawn without regard to the holder")
-    defocus: float = number(uniform(0.5, 0.95), 0, 6, "px", "Gaussian blur of the lens")
+    behind: str = option(weighted({"room": 2, "table": 1}), ("room", "table"), "What is behind a held card")
+    obstacle: float = number(sometimes(0.05, 0.1, 0.55), 0, 1, "", "How far something out of focus juts in")
+    defocus: float = number(uniform(0.45, 1.3), 0, 6, "px", "Gaussian blur of the lens")
     motion_blur: float = number(sometimes(0.12, 1.5, 3.0), 0, 25, "px", "Length of the smear")
     motion_angle: float = number(_ANY_WAY, -180, 180, "°", "Its direction")
     vignette: float = number(uniform(0.12, 0.3), 0, 0.7, "", "Darkening of the corners")
     noise: float = number(
-        uniform(1.6, 3.4), 0, 25, "levels", "Sensor noise at mid grey; it grows with signal"
+        uniform(1.0, 3.0), 0, 25, "levels", "Sensor noise at mid grey; it grows with signal"
     )
-    colour_noise: float = number(uniform(0.8, 2.2), 0, 15, "levels", "Coloured blotches")
+    colour_noise: float = number(uniform(0.3, 1.5), 0, 15, "levels", "Coloured blotches")
     white_balance: float = number(
-        uniform(0.55, 0.9), 0, 1, "", "Share of the light's colour that is corrected"
+        uniform(0.3, 0.9), 0, 1, "", "Share of the light's colour that is corrected"
     )
+    denoise: float = number(uniform(0.3, 1.0), 0, 1, "", "How much noise, and faint detail, is smoothed away")
     sharpening: float = number(uniform(0.4, 1.0), 0, 2.5, "", "Unsharp mask")
+    halo: float = number(uniform(1.0, 1.7), 0.6, 3, "px", "Radius of denoising and sharpening")
+    contrast: float = number(uniform(0.2, 0.95), 0, 1, "", "Strength of the tone curve, which clips both ends")
+    haze: float = number(sometimes(0.6, 0.02, 0.2), 0, 0.25, "", "Stray light in the lens, which lifts black")
+    saturation: float = number(uniform(0.95, 1.4), 0.7, 1.5, "×", "Of colours")
+    compression: float = number(0, 0, 40, "levels", "Quantiser step of a video's blocks; 0 is none")
     blend: str = option(
         "plain", ("plain", "deep"), "`deep` fits the card to its scene by a network, in seconds"
     )
@@ -103,6 +124,9 @@ class MobileParameters:
 
 MAX_PIXELS = 12_600_000
 DECIDED_BY_PHOTO = frozenset(
-    {"focal_length", "pitch", "yaw", "overhang", "device", "vignette", "noise", "colour_noise", "sharpening"}
+    {
+        *("focal_length", "pitch", "yaw", "overhang", "behind", "device", "mode", "vignette", "noise"),
+        *("colour_noise", "denoise", "sharpening", "halo", "contrast", "haze", "saturation", "compression"),
+    }
 )
 """Where our document takes the place of one in the user's photo."""

@@ -32,6 +32,11 @@ class Pose:
     def legend_quad(self, subject: Subject) -> Array:
         return project(self.camera @ subject.to_table(), self.legend.box.quad)
 
+    def shrunk(self, by: int) -> "Pose":
+        """For a smaller picture of the same view."""
+        size = self.size[0] // by, self.size[1] // by
+        return replace(self, camera=scaling(1 / by, 1 / by) @ self.camera, size=size)
+
 
 def aim(subject: Subject, settings: MobileParameters) -> Pose:
     """The pose asked for, tilted less where the legend would be too small even from close by."""

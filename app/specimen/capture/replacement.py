@@ -66,7 +66,7 @@ def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParamete
 
     light = _light(slot.light, old, region)
     on_legend = light_at(light, region.size, local.legend_quad(subject))
-    if subject.display:  # a screen makes its own light
+    if subject.glows:  # a screen makes its own light
         light = 0.3 * light + 0.7 * _SCREEN_WHITE
     sensor.expose(ours, light, 0, stream(seed, "colour noise"))
     if fingers is not None:
@@ -81,7 +81,7 @@ def replace(subject: Subject, photo: Array, slot: Slot, settings: MobileParamete
     area = pixels[region.slices]
     cv2.add(ours, scaled(area, three(through)), dst=area)
     noisy = area.copy()
-    sensor.develop(noisy, noise, 0, stream(seed, "photo's noise"))
+    sensor.develop(noisy, noise, sensor.UNPROCESSED, stream(seed, "photo's noise"))
     cv2.copyTo(noisy, (through < 128).view(np.uint8), area)  # the photo has its own noise
     pose = changed(pose, applied={"roll": round(roll, 3)})
     return Stage(pixels, pose, hidden, light=on_legend, defocus=defocus, noise=noise)
@@ -94,7 +94,7 @@ def _holding(subject: Subject, pose: Pose, outlines: list[Array]) -> tuple[Pose,
     """
     artwork = pose.camera @ subject.to_table()
     card = project(pose.camera, 1.1 * subject.outline).astype(np.float32)
-    for outline in () if subject.panels else sorted(outlines, key=len, reverse=True):
+    for outline in () if subject.on_sheet else sorted(outlines, key=len, reverse=True):
         over = outline[[cv2.pointPolygonTest(card, point, False) > 0 for point in outline.tolist()]]
         if len(over) < 3:
             continue

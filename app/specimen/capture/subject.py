@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from specimen.capture.booklet import Booklet, booklet_of
 from specimen.core.geometry import Array, Box, Size, bounds, frame, project, scaling, translation, warp
 from specimen.core.pixels import blend, resized, solid
 from specimen.render.document import Document
@@ -27,16 +28,38 @@ class Panel:
 
 
 @dataclass(frozen=True)
+class Replay:
+    """A photo of the card in its scene, as a screen shows it."""
+
+    outline: Array
+    panels: tuple[Panel, ...]
+    """The device and the viewer, from the outside in."""
+    tones: Array
+    """The screen's look-up table."""
+    softness: float
+    """The photo's blur, in the screen's pixels."""
+    turn: float
+    """Degrees by which the phone is not square to the screen."""
+
+
+@dataclass(frozen=True)
 class Display:
     """The lit part of a screen."""
 
     outline: Array
     pitch: float
     """Of its pixels, in millimetres of the card as shown."""
+    period: float
+    """Of the grid as the photo shows it, in pixels; 0 leaves that to the pitch and the pose."""
     contrast: float
-    """Of its sub-pixel grid, from 0 to 1."""
+    """Of its grid's columns; `rows` is a share of that."""
+    rows: float
+    fringes: float
     bands: float
     reflection: float
+    saturation: float
+    replay: Replay | None = None
+    """None where the screen shows the flat card, which is then the subject itself."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +73,7 @@ class Subject:
     gloss: float = 1
     panels: tuple[Panel, ...] = ()
     display: Display | None = None
+    booklet: Booklet | None = None
     in_sight: Callable[[], Sequence[Box]] = tuple
     """Parts of the artwork that framing, fingers and glare must not hide; the same for every class.
 
@@ -59,7 +83,21 @@ class Subject:
     @classmethod
     def card(cls, document: Document) -> "Subject":
         spec = document.template.spec
-        return cls(document, document.pixels, rounded(spec.size_mm, spec.corner_radius_mm), spec.thickness_mm)
+        outline = rounded(spec.size_mm, spec.corner_radius_mm)
+        booklet = booklet_of(document.template, document.side)
+        return cls(document, document.pixels, outline, spec.thickness_mm, booklet=booklet)
+
+    @property
+    def glows(self) -> bool:
+        """Whether it is a screen, and not a card that a photo on a screen shows."""
+        return bool(self.display and not self.display.replay)
+
+    @property
+    def on_sheet(self) -> bool:
+        """Whether it is part of something much larger, which no finger gets round."""
+        return any(
+            np.ptp(panel.outline, axis=0).prod() > 1.2 * np.prod(self.size_mm) for panel in self.panels
+        )
 
     @property
     def size_mm(self) -> tuple[float, float]:

@@ -10,14 +10,14 @@ from specimen.core.geometry import Array, Box, frame, overlap
 def edge_patches(pixels: Array, quad: Array, side: int, avoid: Sequence[Array] = ()) -> list[Array]:
     """Patches side by side along each edge, turned by right angles until the card is below.
 
-    Those that reach out of the picture, or touch a quad in `avoid`, are left out.
+    The corners are left out, and so are patches that reach out of the picture or touch a quad in `avoid`.
     """
     patches = []
     for start, end in zip(quad, np.roll(quad, -1, axis=0), strict=True):
-        count = int(np.linalg.norm(end - start) // side)
+        count = int(np.linalg.norm(end - start) // side) - 1
         turns = round(np.degrees(np.arctan2(*(end - start)[::-1])) / 90)
         for step in range(count):
-            x, y = np.round(start + (end - start) * (step + 0.5) / count - side / 2).astype(int).tolist()
+            x, y = np.round(start + (end - start) * (step + 1) / (count + 1) - side / 2).astype(int).tolist()
             box = Box(x, y, side, side)
             if box.intersection(frame(pixels)) == box and not any(overlap(box.quad, one) for one in avoid):
                 patches.append(np.ascontiguousarray(np.rot90(pixels[box.slices], turns)))
