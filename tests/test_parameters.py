@@ -52,6 +52,18 @@ BESIDE = {
     "mobile.light_colour": {"mobile.coloured_light": 1},
     "mobile.glare_size": {"mobile.glare": 1},
     "mobile.finger_colour": {"mobile.finger": 1},
+    "mobile.behind": {"mobile.finger": 0.3},
+    "screen.pixels": {"screen.softness": 0.5, "mobile.defocus": 0},
+    "screen.device": {"screen.margin": 0.03, "screen.bezel": "seen", "mobile.distance": 2},
+    "screen.margin": {"screen.content": "photo"},
+    "screen.softness": {"screen.content": "photo", "mobile.defocus": 0},
+    "screen.rows": {"screen.grid": 0.5, "screen.period": 4},
+    "screen.grid": {"screen.period": 4},
+    "screen.period": {"screen.grid": 0.5},
+    **{
+        f"screen.{name}": {"screen.margin": 0.03, "mobile.distance": 2}
+        for name in ("viewer", "surround", "bezel")
+    },
     "mobile.motion_angle": {"mobile.motion_blur": 6},
     "portrait.portrait.background": {"portrait.background_opacity": 1},
     "ghost.ghost.background": {"ghost.background_opacity": 1},

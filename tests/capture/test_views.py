@@ -10,11 +10,22 @@ from PIL import Image
 
 import specimen
 from making import made, refusal
-from specimen.capture.sensor import develop
+from specimen.capture.sensor import UNPROCESSED, develop
 from specimen.core.geometry import Box
 from specimen.core.randomness import stream
 
-CLEAR = {f"mobile.{name}": 0 for name in ("defocus", "motion_blur", "noise", "sharpening", "finger", "glare")}
+OFF = (
+    "defocus",
+    "motion_blur",
+    "noise",
+    "sharpening",
+    "denoise",
+    "compression",
+    "finger",
+    "obstacle",
+    "glare",
+)
+CLEAR = {f"mobile.{name}": 0 for name in OFF}
 
 
 @pytest.mark.parametrize(
@@ -128,7 +139,7 @@ def test_sensor_noise_grows_with_the_signal():
     spreads = []
     for level in (20, 128, 220):
         pixels = np.full((200, 200, 3), level, np.uint8)
-        develop(pixels, 4, 0, stream(0))
+        develop(pixels, 4, UNPROCESSED, stream(0))
         spreads.append(pixels.std())
     assert spreads == sorted(spreads)
     assert spreads[1] == pytest.approx(4, rel=0.05)

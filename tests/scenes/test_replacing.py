@@ -24,13 +24,13 @@ PLAIN = {
     f"mobile.{name}": value
     for name, value in {
         **dict.fromkeys(("finger", "glare", "roll", "light_unevenness", "coloured_light", "cast_shadow"), 0),
-        "motion_blur": 0,
+        **dict.fromkeys(("motion_blur", "sunlight", "obstacle"), 0),
         "defocus": 0,
         "distance": 1.5,
         "exposure": 1,
         "white_balance": 1,
     }.items()
-}
+} | {"file.quality": 90}
 
 
 @pytest.fixture
@@ -147,7 +147,8 @@ def test_a_wide_photo_is_turned_so_that_ours_is_upright_on_the_old_place(replace
 
 def test_a_screen_keeps_its_own_light(replaced):
     dim = photo(0, "walnut", size=FULL, light=(0.5, 0.3, 0.2))
-    card, screen = (replaced(*dim, attacks=attacks)[0] for attacks in ({}, {"screen": 1}))
+    (card,) = replaced(*dim)
+    (screen,) = replaced(*dim, attacks={"screen": 1}, parameters=PLAIN | {"screen.content": "artwork"})
     blue = [
         np.median(rectify_quad(image.pixels, quad_of(image), (90, 60))[..., 2]) for image in (card, screen)
     ]
@@ -165,6 +166,7 @@ def test_a_photos_own_jpeg_leaves_no_trace_that_a_screen_would_lack(tmp_path, li
     add_scenes(tmp_path / "in", "mine", library, empty=True)
     parameters = {"mobile.width": 480, "mobile.height": 640, "file.quality": 95, "mobile.exposure": 1}
     calm = ("noise", "colour_noise", "defocus", "sharpening", "vignette", "light_unevenness", "cast_shadow")
+    calm += ("compression",)
     parameters |= {f"mobile.{name}": 0 for name in calm} | {"mobile.white_balance": 1}
     (image,) = specimen.images(views="mobile", scenes="mine", count=1, parameters=parameters)
     assert not saved_before(Image.open(io.BytesIO(image.data)), tmp_path)
@@ -202,10 +204,10 @@ def test_each_use_of_a_scene_has_its_own_framing_and_light(replaced):
 
 def test_a_request_adds_blur_or_dim_light_to_the_whole_photo(replaced):
     rows = [{"mobile.condition": condition} for condition in ("normal", "blur", "low-light")]
+    even = {"mobile.cast_shadow": 0, "mobile.sunlight": 0, "mobile.obstacle": 0, "file.quality": 92}
     pixels, quad = photo(0, "office", size=FULL, light=(1, 1, 1))
     normal, blurred, dim = (
-        image.pixels[:400]
-        for image in replaced(pixels, quad, rows=rows, count=3, parameters={"mobile.cast_shadow": 0})
+        image.pixels[:400] for image in replaced(pixels, quad, rows=rows, count=3, parameters=even)
     )
     detail = [cv2.Laplacian(part, cv2.CV_32F).std() / part.mean() for part in (normal, blurred, dim)]
     assert detail[1] < 0.6 * detail[0] and detail[2] > 2 * detail[0]

@@ -35,7 +35,10 @@ class ScreenParameters:
         "rows": {"grid": 0},
     }
     PRESETS: ClassVar[dict[str, Any]] = {
-        "device": {"tablet": {"pixels": uniform(560, 1000)}, "phone": {"pixels": uniform(760, 1400), "period": 0}}
+        "device": {
+            "tablet": {"pixels": uniform(560, 1000)},
+            "phone": {"pixels": uniform(760, 1400), "period": 0},
+        }
     }
 
     device: str = option(
@@ -49,15 +52,17 @@ class ScreenParameters:
         weighted({"window": 2, "plain": 1}), ("window", "plain"), "Whether toolbars frame the picture"
     )
     pixels: int = integer(uniform(440, 700), 420, 2000, "px", "Screen pixels across the card")
-    softness: float = number(uniform(0.4, 0.9), 0, 2, "px", "Blur of the photo, in the screen's pixels")
+    softness: float = number(uniform(0.5, 1.0), 0, 2, "px", "Blur of the photo, in the screen's pixels")
     period: float = number(
         sometimes(0.9, 2.2, 5.2), 0, 8, "px", "Of the grid in the photo; 0 is as `pixels` and the pose give"
     )
-    grid: float = number(sometimes(0.9, 0.15, 0.9), 0, 1, "", "Depth of the pixel grid, where resolved")
-    rows: float = number(sometimes(0.3, 0.3, 1.0, 0.05), 0, 1, "", "Depth of the grid's rows, against its columns")
+    grid: float = number(sometimes(0.9, 0.2, 1.0), 0, 1, "", "Depth of the pixel grid, where resolved")
+    rows: float = number(
+        sometimes(0.3, 0.3, 1.0, 0.05), 0, 1, "", "Depth of the grid's rows, against its columns"
+    )
     fringes: float = number(sometimes(0.4, 0.05, 0.4), 0, 1, "", "Coloured moiré")
     brightness: float = number(uniform(0.95, 1.2), 0.7, 1.4, "×", "Of the screen; above 1, whites clip")
-    gamma: float = number(uniform(0.85, 1.2), 0.6, 1.6, "", "Of the screen, against a correct one")
+    gamma: float = number(uniform(0.8, 1.15), 0.6, 1.6, "", "Of the screen, against a correct one")
     saturation: float = number(uniform(0.7, 1.0), 0.5, 1.3, "×", "Of the screen's colours")
     backlight: float = number(uniform(0.0, 0.04), 0, 0.25, "", "Light that leaks through black")
     white: str = pale(weighted({"#eaf2ff": 2, "#f6f9ff": 3, "#fff8ee": 1}), "The screen's white")

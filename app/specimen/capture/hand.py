@@ -92,15 +92,23 @@ def _thumb(joints: int = len(_THUMB)) -> Array:
 
 
 def _draw(pixels: Array, sprite: Array, camera: Array, colour: str, light: float) -> None:
-    arm = _SHEET._replace(height=_SHEET.height * (3 if sprite[-1, :, 3].any() else 1))
-    region = bounds(in_front(arm.quad, camera)).intersection(frame(pixels))
-    if region.empty:
-        return
     to_photo = camera @ translation(_SHEET.x, _SHEET.y) @ scaling(1 / _PER_MM, 1 / _PER_MM)
-    seen = warp(sprite, to_photo, region, cv2.BORDER_REPLICATE)
+    drawn = Box(*cv2.boundingRect(cv2.extractChannel(sprite, 3)))
+    if drawn.bottom == len(sprite):  # the arm runs on
+        drawn = drawn._replace(height=3 * drawn.height)
+    outline = in_front(drawn.quad / _PER_MM + (_SHEET.x, _SHEET.y), camera)
+    region = bounds(outline).intersection(frame(pixels))
+    if min(region.size) < 2:
+        return
+    # Warping costs far more than enlarging, so it makes no more pixels than the drawing has.
+    share = min(1, _PER_MM / magnification(camera, np.zeros(2)))
+    small = Box(0, 0, *(max(1, round(side * share)) for side in region.size))
+    to_small = scaling(*np.divide(small.size, region.size)) @ translation(-region.x, -region.y)
+    seen = warp(sprite, to_small @ to_photo, small, cv2.BORDER_REPLICATE)
     tone = light * np.array(rgb(colour)) / 200
     mix = np.column_stack([tone, tone * (0.05, -0.32, -0.3), (0.5, 0.47, 0.47), np.zeros(3)])
-    blend(pixels[region.slices], cv2.transform(seen, mix), cv2.extractChannel(seen, 3))
+    skin, coverage = cv2.transform(seen, mix), cv2.extractChannel(seen, 3)
+    blend(pixels[region.slices], cv2.resize(skin, region.size), cv2.resize(coverage, region.size))
 
 
 @cache

@@ -52,7 +52,7 @@ def _staged(subject: Subject, backdrop: Surface | Photo, settings: MobileParamet
     if settings.behind == "room" and grip(subject, pose, settings, seed) is not None:
         small = pose.shrunk(SHRINK)
         floor = _ground(backdrop, changed(small, camera=small.camera @ scaling(_FLOOR, _FLOOR)), seed)
-        pixels = room(floor, pose.size, stream(seed, "room"))
+        pixels = cv2.resize(room(floor, stream(seed, "room")), pose.size)
         return Stage(pixels, pose, arrange(pixels, subject, pose, changed(settings, contact_shadow=0), seed))
     pixels, gloss = _ground(backdrop, pose, seed), backdrop.gloss if isinstance(backdrop, Surface) else 0
     return Stage(pixels, pose, arrange(pixels, subject, pose, settings, seed), gloss)
@@ -80,8 +80,7 @@ def _photographed(subject: Subject, stage: Stage, settings: MobileParameters, se
     light, lighting = _light(subject, stage, settings, seed)
     if settings.obstacle:
         held, rng = hidden is not None, stream(seed, "obstacle")
-        obstacle = add_obstacle(pixels, subject, pose, settings.obstacle, held, rng)
-        applied |= {"obstacle": 0} if obstacle is None else {}
+        obstacle, applied["obstacle"] = add_obstacle(pixels, subject, pose, settings.obstacle, held, rng)
         hidden = hidden if held else obstacle
     if display := subject.display:
         if display.replay:

@@ -5,6 +5,7 @@ import numpy as np
 
 from specimen.capture.light import map_size, veil
 from specimen.capture.noise import clouds
+from specimen.capture.placement import most_blur
 from specimen.capture.pose import Pose
 from specimen.capture.replay import screen_camera
 from specimen.capture.subject import Display, Subject, in_front, magnification, rounded, silhouette
@@ -50,7 +51,7 @@ def sample_grid(
     resolved = np.exp(-((fineness / _RESOLVED) ** 4) - 0.5 * max(0, spread - _IN_FOCUS) ** 2)
     # Phones take more pixels than they save, so even a grid that is too fine to see can leave fringes.
     wanted = _DEEPEST * np.array([display.contrast * resolved, 0.4 * display.fringes])
-    most = _bearable(pixels, subject, pose)
+    most = _bearable(pixels, subject, pose) * (1 - 0.75 * min(1, spread / most_blur(pose)) ** 4)
     depth, fringes = wanted * min(1, most / max(wanted.sum(), 1e-9))
     rows = np.arange(region.height) / max(pose.size) * rng.uniform(3, 11) * 2 * np.pi + rng.uniform(0, 7)
     bands = as_uint8(128 * (1 - 0.3 * display.bands * (0.5 + 0.5 * np.tanh(2 * np.sin(rows)))))

@@ -43,7 +43,7 @@ class MobileParameters:
                 "defocus": uniform(0.3, 0.9),
                 "noise": uniform(0.6, 1.6),
                 "colour_noise": uniform(0.0, 0.8),
-                "sharpening": uniform(0.2, 0.6),
+                "sharpening": uniform(0.3, 1.0),
                 "vignette": uniform(0.03, 0.15),
                 "white_balance": uniform(0.5, 0.95),
             },
@@ -81,13 +81,14 @@ class MobileParameters:
     overhang: float = number(0, 0, 0.6, "", "Share of the card pushed out over the nearest edge of the frame")
     thickness: float = number(1, 0, 3, "×", "Of the template's thickness")
     contact_shadow: float = number(uniform(0.15, 0.65), 0, 1, "", "Depth of the shadow under the card")
-    exposure: float = number(uniform(0.65, 1.05), 0.3, 1.3, "×", "Brightness at the card")
+    exposure: float = number(uniform(0.75, 1.08), 0.3, 1.3, "×", "Brightness at the card")
     light_angle: float = number(_ANY_WAY, -180, 180, "°", "Where the light comes from; 0 is the right")
     light_unevenness: float = number(uniform(0.15, 0.7), 0, 1, "", "How much the light falls off")
     light_temperature: float = number(uniform(3000.0, 9500.0), 2200, 10000, "K", "Colour of the main light")
     coloured_light: float = number(sometimes(0.4, 0.1, 0.8), 0, 1, "", "Strength of a second, coloured lamp")
     light_colour: str = colour(
-        weighted(dict.fromkeys(("#ff50d0", "#ffa040", "#60a0ff", "#50e0ff", "#b070ff"), 1)), "Of the second lamp"
+        weighted(dict.fromkeys(("#ff50d0", "#ffa040", "#60a0ff", "#50e0ff", "#b070ff"), 1)),
+        "Of the second lamp",
     )
     cast_shadow: float = number(sometimes(0.4, 0.1, 0.4), 0, 0.7, "", "Depth of the shadow of a phone or arm")
     sunlight: float = number(sometimes(0.06, 0.3, 0.9), 0, 1, "", "Depth of hard-edged bands of shade")
@@ -99,7 +100,7 @@ class MobileParameters:
     finger_colour: str = colour(_SKIN, "Its skin; drawn without regard to the holder")
     behind: str = option(weighted({"room": 2, "table": 1}), ("room", "table"), "What is behind a held card")
     obstacle: float = number(sometimes(0.05, 0.1, 0.55), 0, 1, "", "How far something out of focus juts in")
-    defocus: float = number(uniform(0.45, 1.3), 0, 6, "px", "Gaussian blur of the lens")
+    defocus: float = number(uniform(0.45, 1.15), 0, 6, "px", "Gaussian blur of the lens")
     motion_blur: float = number(sometimes(0.12, 1.5, 3.0), 0, 25, "px", "Length of the smear")
     motion_angle: float = number(_ANY_WAY, -180, 180, "°", "Its direction")
     vignette: float = number(uniform(0.12, 0.3), 0, 0.7, "", "Darkening of the corners")
@@ -111,10 +112,14 @@ class MobileParameters:
         uniform(0.3, 0.9), 0, 1, "", "Share of the light's colour that is corrected"
     )
     denoise: float = number(uniform(0.3, 1.0), 0, 1, "", "How much noise, and faint detail, is smoothed away")
-    sharpening: float = number(uniform(0.4, 1.0), 0, 2.5, "", "Unsharp mask")
+    sharpening: float = number(uniform(0.5, 1.4), 0, 2.5, "", "Unsharp mask")
     halo: float = number(uniform(1.0, 1.7), 0.6, 3, "px", "Radius of denoising and sharpening")
-    contrast: float = number(uniform(0.2, 0.95), 0, 1, "", "Strength of the tone curve, which clips both ends")
-    haze: float = number(sometimes(0.6, 0.02, 0.2), 0, 0.25, "", "Stray light in the lens, which lifts black")
+    contrast: float = number(
+        uniform(0.2, 0.95), 0, 1, "", "Strength of the tone curve, which clips both ends"
+    )
+    haze: float = number(
+        sometimes(0.4, 0.02, 0.16), 0, 0.25, "", "Stray light in the lens, which lifts black"
+    )
     saturation: float = number(uniform(0.95, 1.4), 0.7, 1.5, "×", "Of colours")
     compression: float = number(0, 0, 40, "levels", "Quantiser step of a video's blocks; 0 is none")
     blend: str = option(
@@ -122,6 +127,8 @@ class MobileParameters:
     )
 
 
+RAW = {"denoise": 0, "halo": 1, "contrast": 0, "haze": 0, "saturation": 1, "compression": 0}
+"""No processing but sharpening. Blur and noise that are measured on a photo include the rest already."""
 MAX_PIXELS = 12_600_000
 DECIDED_BY_PHOTO = frozenset(
     {

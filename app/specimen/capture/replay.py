@@ -40,7 +40,7 @@ def show(pixels: Array, display: Display, replay: Replay, pose: Pose, rng: np.ra
         return shown
     if not fills_frame(replay.panels[0].outline):
         desk = plain(tuple(rng.uniform(30, 110) * np.array([1, 0.9, 0.8])), pose.shrunk(SHRINK).size)
-        pixels = cv2.convertScaleAbs(room(desk, pose.size, rng), alpha=rng.uniform(0.3, 0.7))
+        pixels = cv2.resize(cv2.convertScaleAbs(room(desk, rng), alpha=rng.uniform(0.3, 0.7)), pose.size)
     for panel in replay.panels:
         if len(outline := in_front(panel.outline, camera)):
             fill(pixels, outline, panel.colour)

@@ -8,15 +8,15 @@ import numpy as np
 from specimen.capture.noise import clouds
 from specimen.capture.pose import Pose
 from specimen.capture.subject import Subject, fill, plain, rounded, silhouette
-from specimen.core.geometry import Array, Box, Size, bounds, frame, overlap, project, rotation, translation
+from specimen.core.geometry import Array, Box, bounds, frame, overlap, project, rotation, translation
 from specimen.core.pixels import as_uint8, blend, blur, three
 
-SHRINK = 4
+SHRINK = 6
 """What is this blurred needs few pixels."""
-_TRIES = 16
+_TRIES = 24
 
 
-def room(floor: Array, size: Size, rng: np.random.Generator) -> Array:
+def room(floor: Array, rng: np.random.Generator) -> Array:
     """A wall with a window, and furniture, over a small picture of a floor."""
     pixels, (width, height) = floor.copy(), frame(floor).size
     unit, lean, foot = max(width, height), rng.uniform(-14, 14), rng.uniform(0.15, 0.7)
@@ -40,23 +40,23 @@ def room(floor: Array, size: Size, rng: np.random.Generator) -> Array:
         box(x, y - legs, across, down, colour, rng.uniform(0, 0.6))
         box(x, y - legs, across, 0.25 * down, tuple(0.6 * channel for channel in colour), 0.3)
     light = three(as_uint8(120 + 14 * clouds(rng, (width, height), 3, 3)))
-    pixels = blur(cv2.multiply(pixels, light, scale=1 / 128), unit * rng.uniform(0.003, 0.009))
-    return cv2.resize(pixels, size)
+    return blur(cv2.multiply(pixels, light, scale=1 / 128), unit * rng.uniform(0.003, 0.009))
 
 
 def add_obstacle(
     pixels: Array, subject: Subject, pose: Pose, reach: float, spare_card: bool, rng: np.random.Generator
-) -> Array | None:
+) -> tuple[Array | None, float]:
     """A pen, a toy or the like near the lens, in place, clear of a legend and of what must be seen.
 
-    Gives its outline, if there was room for it.
+    Gives its outline, if there was room for it, and how far it could reach.
     """
     artwork, card = pose.camera @ subject.to_table(), Box(0, 0, *subject.document.template.size)
     boxes = (card,) if spare_card else (pose.legend.box, *subject.in_sight())
     clear, half = [project(artwork, box.quad) for box in boxes], np.array(subject.size_mm) / 2
     width, length = min(pose.size) * rng.uniform(0.12, 0.4), 2.0 * max(pose.size)
     sigma = min(pose.size) * rng.uniform(0.008, 0.02)
-    for _ in range(_TRIES):
+    for tried in range(_TRIES):
+        reach *= 0.85 if tried >= _TRIES // 2 else 1
         turn = rotation(rng.uniform(0, 360))
         outward = turn[:2, 1] / np.abs(turn[:2, 1] / half).max()
         place = translation(*project(pose.camera, outward * (1.5 - 1.2 * reach))) @ turn
@@ -68,7 +68,7 @@ def add_obstacle(
         if min(region.size) > 2 * SHRINK and not any(overlap(haze, quad) for quad in clear):
             break
     else:
-        return None
+        return None, 0
     cells = Box(0, 0, region.width // SHRINK, region.height // SHRINK)
 
     def soft(outline: Array, spread: float) -> Array:
@@ -79,7 +79,7 @@ def add_obstacle(
     lit = three(cv2.convertScaleAbs(soft(ridge, 2.5 * sigma), alpha=0.3, beta=90))
     colour = cv2.multiply(plain(_colour(rng, 0.9, 0.15), cells.size), lit, scale=1 / 128)
     blend(pixels[region.slices], cv2.resize(colour, region.size), cv2.resize(soft(body, sigma), region.size))
-    return body
+    return body, round(reach, 4)
 
 
 def _colour(rng: np.random.Generator, most_saturated: float, darkest: float) -> tuple[float, ...]:

@@ -16,6 +16,9 @@ from specimen.core.pixels import blend, resized, solid
 from specimen.render.document import Document
 
 _SUBPIXEL_BITS = 6
+_TURNS = (np.linspace(0, np.pi / 2, 9) + np.arange(4)[:, None] * np.pi / 2).ravel()
+_ARCS = np.c_[np.cos(_TURNS), np.sin(_TURNS)]
+_QUADRANTS = np.repeat([[1, 1], [-1, 1], [-1, -1], [1, -1]], 9, axis=0)
 
 
 @dataclass(frozen=True)
@@ -130,10 +133,7 @@ class Picture:
 
 def rounded(size: tuple[float, float], radius: float, centre: tuple[float, float] = (0, 0)) -> Array:
     """The outline of a rectangle with round corners."""
-    angles = np.linspace(0, np.pi / 2, 9) + np.arange(4)[:, None] * np.pi / 2
-    middles = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) * (np.array(size) / 2 - radius)
-    arcs = middles[:, None] + radius * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
-    return arcs.reshape(-1, 2) + centre
+    return _QUADRANTS * (np.array(size) / 2 - radius) + radius * _ARCS + centre
 
 
 def silhouette(polygon: Array, region: Box) -> Array:

@@ -49,7 +49,7 @@ VIEWS = {
     "mobile": View(
         photograph,
         Scope.of("mobile", MobileParameters),
-        Scope.of("file.mobile", FileParameters, {"quality": uniform(72, 92)}),
+        Scope.of("file.mobile", FileParameters, {"quality": uniform(75, 92)}),
         cost=7,
         media=("print", "screen"),
         has_scene=True,

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, ValidationError
 
+from specimen.capture.phone import RAW
 from specimen.core.distributions import Choice
 from specimen.core.errors import InputError
 from specimen.core.files import decode_text, parse_json
@@ -49,9 +50,13 @@ def read_profile(data: bytes, name: str) -> Profile:
     if isinstance(content, dict) and isinstance(found := content.get("format_version"), int):
         check_format(found, FORMAT_VERSION, name)
     try:
-        return Profile.model_validate(content)
+        profile = Profile.model_validate(content)
     except ValidationError as error:
         raise InputError(f"{name} is not a profile", faults_of(error, Profile)) from error
+    if profile.format_version == 1 and profile.tuning and "mobile.noise" in profile.parameters:
+        raw = {f"mobile.{name}": value for name, value in RAW.items()}  # as the phone that it was fitted with
+        return profile.model_copy(update={"parameters": raw | profile.parameters})
+    return profile
 
 
 def store_profile(profile: Profile, name: str, library: Library) -> StoredProfile:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import least_squares
 
-from specimen.capture.phone import MAX_PIXELS
+from specimen.capture.phone import MAX_PIXELS, RAW
 from specimen.capture.pose import aim
 from specimen.capture.scan import PAGES_MM
 from specimen.capture.subject import Subject
@@ -20,6 +20,7 @@ from specimen.tuning.fits.response import Response, sigma_of
 from specimen.tuning.samples import Sample, around
 
 _CAMERA = ("focal_length", "distance", "pitch", "yaw", "roll", "x", "y")
+_BY_CHANCE = ("glare", "finger", "obstacle", "sunlight", "cast_shadow", "coloured_light", "motion_blur")
 _EDGE_MM = 3
 POSE = (
     *(f"scan.{name}" for name in ("dpi", "page", "rotation", "x", "y")),
@@ -173,9 +174,8 @@ def _scan_completed(pixels: Array, quad: Array, matched: Callable[[], Settings])
 
 
 def _phone_completed(_pixels: Array, _quad: Array, matched: Callable[[], Settings]) -> Settings:
-    return {
-        name: value for name, value in matched().items() if name != "motion_angle"
-    }  # a hand shakes any way
+    # A hand shakes any way.
+    return {**RAW, **{name: value for name, value in matched().items() if name != "motion_angle"}}
 
 
 def _colour_mode(pixels: Array) -> str:
@@ -211,7 +211,7 @@ DEVICES = {
         _phone_traits,
         _phone_settings,
         "defocus",
-        {f"mobile.{name}": 0 for name in ("glare", "finger", "cast_shadow", "coloured_light", "motion_blur")},
+        {f"mobile.{name}": value for name, value in (dict.fromkeys(_BY_CHANCE, 0) | RAW).items()},
         _phone_completed,
         shakes=True,
     ),
