@@ -6,6 +6,7 @@ import tarfile
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 import specimen
 from specimen.exports import FORMATS, webdataset
@@ -187,3 +188,13 @@ def test_a_row_cannot_name_a_file_outside_the_batch(tmp_path, format):
     rows.write_text(json.dumps(json.loads(rows.read_text()) | {"file_name": "../../private.jpg"}))
     with pytest.raises(specimen.InputError, match="outside"):
         specimen.export(folder, format, tmp_path / "out")
+
+
+def test_what_a_killed_export_left_goes_with_the_next(tmp_path):
+    batch = specimen.generate(tmp_path / "batch", count=1, workers=1).folder
+    dead, busy, other = (tmp_path / f"{name}.0123abcd.partial" for name in ("dead", "busy", "other"))
+    for folder in (dead / "specimen-export", busy / "specimen-export", other):
+        folder.mkdir(parents=True)
+    with FileLock(busy / "lock"):
+        specimen.export(batch, "coco", tmp_path / "out")
+    assert set(tmp_path.glob("*.partial")) == {busy, other}

@@ -117,7 +117,7 @@ def test_each_key_has_so_many_live_jobs(keyed):
         (b'{"count": 5001}', 413),
         (b'{"count": 2000, "views": ["template", "scan", "mobile"]}', 413),
         (b'{"count": 1e30}', 422),
-        (json.dumps({"rows": [{}] * 250_001}).encode(), 422),
+        (json.dumps({"rows": [{}] * 250_001}).encode(), 413),
         (b'{"views": ["mobile"], "parameters": {"mobile.width": 100000}}', 422),
         (json.dumps({"balance": {f"c{n}": list(range(50)) for n in range(12)}}).encode(), 422),
     ],

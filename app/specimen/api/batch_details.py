@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from specimen.api.batches import previewable
 from specimen.api.context import Service
 from specimen.api.forms import Body, documented
-from specimen.core.tables import MAX_BYTES, Row
+from specimen.core.tables import Row
 from specimen.jobs.batches import StoredBatch
-from specimen.plan.metadata import with_metadata
 from specimen.plan.request import Request, read_request
 
 router = APIRouter(prefix="/v1")
@@ -66,8 +66,9 @@ def request(service: Service, id: str) -> dict[str, Any]:
     openapi_extra=documented(Request, None, {"metadata": "People, or distributions: CSV, TSV, XLSX or JSON"}),
 )
 def metadata_rows(form: Body, row: _Wanted = None) -> Metadata:
-    file = form.needed_file("the metadata")
-    asked, table = with_metadata(read_request(form.content(Request)), file.read(MAX_BYTES), file.name)
+    if not form.files:
+        form.needed_file("the metadata")
+    asked, table = previewable(form).read()
     if table is None:
         return Metadata(people=len(asked.rows or ()) or None, count=asked.count, columns=[], rows=[])
     wanted = set(row or ())

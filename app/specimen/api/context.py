@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 
+from specimen.api.budget import Previews
 from specimen.core.library import Library
 from specimen.jobs.queues import Queues
 from specimen.store.jobs import Job
@@ -21,6 +22,7 @@ class Running:
     store: Store
     queues: Queues
     draining: threading.Event = field(default_factory=threading.Event)
+    previews: Previews = field(default_factory=Previews)
     _lanes: tuple[float, frozenset[str]] = (0, frozenset())
 
     def is_served(self, lane: str) -> bool:

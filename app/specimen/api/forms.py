@@ -4,20 +4,21 @@ import hashlib
 import io
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import IO, Annotated, Any, TypeVar
 
-import orjson
 from fastapi import Depends, Request
 from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
 from specimen.core.errors import InputError, TooLargeError
-from specimen.core.files import decode_text, parse_json
 from specimen.core.options import parts_of, read_settings
+from specimen.jobs.inputs import MAX_KEYS, parse_request, parsed
+from specimen.jobs.submissions import QUICK_BYTES, QUICK_CELLS, is_quick_to_read
 
 MULTIPART = "multipart/form-data"
-MAX_NESTING, MAX_VALUES, MAX_CONTAINERS = 32, 6_000_000, 600_000
-_MAX_FIELDS, _MAX_FILES = 100, 30
+_MAX_FILES = 30
+_LIMIT = f"{QUICK_BYTES // 2**20} MB or {QUICK_CELLS:,} values"
 BINARY = {"type": "string", "format": "binary"}
 M = TypeVar("M", bound=BaseModel)
 
@@ -50,13 +51,17 @@ class Form:
     files: dict[str, list[Upload]] = field(default_factory=dict)
 
     def content(self, model: type[BaseModel]) -> dict[str, Any]:
-        content = _parsed(decode_text(self.body, "the request"), "the request")
-        if not isinstance(content, dict):
-            raise InputError("a request is a JSON object")
-        if len(content) > _MAX_FIELDS:
-            raise TooLargeError(f"the request has more than {_MAX_FIELDS} keys")
+        if not is_quick_to_read(self.body):
+            raise TooLargeError(f"the request is larger than {_LIMIT}")
+        return parse_request(self.body) | self.keys(model)
+
+    def keys(self, model: type[BaseModel]) -> dict[str, Any]:
+        """Those that the fields set."""
+        if not is_quick_to_read("".join(chain(*self.fields.values())).encode(errors="replace")):
+            raise TooLargeError(f"the form's fields are larger than {_LIMIT}; send rows as a file")
+        content = {}
         for key, texts in self.fields.items():
-            values = [_parsed(text, key) if text.lstrip()[:1] in ("[", "{") else text for text in texts]
+            values = [parsed(text, key) if text.lstrip()[:1] in ("[", "{") else text for text in texts]
             known = model.model_fields.get(key)
             listed = known and list in list(parts_of(known.annotation))[:2]
             content[key] = values if len(values) > 1 or (listed and values == texts) else values[0]
@@ -101,7 +106,7 @@ async def _receive(request: Request) -> AsyncIterator[Form]:
         yield Form(await request.body())
         return
     form, room = Form(), request.app.state.running.store.settings.max_request_mb * 2**20
-    async with request.form(max_files=_MAX_FILES, max_fields=_MAX_FIELDS, max_part_size=room) as parts:
+    async with request.form(max_files=_MAX_FILES, max_fields=MAX_KEYS, max_part_size=room) as parts:
         for name, part in parts.multi_items():
             if name == "request":
                 data = (
@@ -123,24 +128,6 @@ async def _receive(request: Request) -> AsyncIterator[Form]:
 
 
 Body = Annotated[Form, Depends(_receive)]
-
-
-def _parsed(text: str, name: str) -> Any:
-    # Counted first, since a parsed value takes up to thirty times the memory of its text.
-    if text.count(",") > MAX_VALUES or text.count("[") + text.count("{") > MAX_CONTAINERS:
-        raise TooLargeError(f"{name} has over {MAX_VALUES:,} values, or {MAX_CONTAINERS:,} lists and objects")
-    content = parse_json(text, name)
-    level: list[Any] = [[content]]
-    for _ in range(MAX_NESTING + 1):
-        inner = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        level = [child for child in inner if isinstance(child, dict | list)]
-    if level:
-        raise TooLargeError(f"{name} is nested more than {MAX_NESTING} deep")
-    try:
-        orjson.dumps(content)
-    except TypeError:
-        raise InputError(f"{name} holds text that is not Unicode, or a number past 64 bits") from None
-    return content
 
 
 def documented(

@@ -45,6 +45,8 @@ class Guard:
                 scope.setdefault("state", {})["caller"] = await run_in_threadpool(
                     self._caller, scope, headers, is_open
                 )
+            if scope["method"] == "DELETE" or scope["path"].endswith("/cancel"):
+                await run_in_threadpool(self._store.disk.use_reserve)
             if int(headers.get("content-length", 0)) > megabytes * 2**20:
                 raise too_large
         except (HTTPException, *OUTAGES) as error:

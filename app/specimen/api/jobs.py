@@ -67,7 +67,7 @@ def job_router(kind: str, **shortcuts: str) -> APIRouter:
     router = APIRouter(prefix=f"/v1/{kind}", tags=[kind])
 
     def look(service: Context, id: str) -> JobStatus:
-        return status_of(service, service.job(kind, id))
+        return status_of(service, service.job(kind, id), errors=True)
 
     @router.get("", summary=f"List {kind}, the newest first")
     def page(service: Service, state: State | None = None, offset: Offset = 0, limit: Limit = 100) -> JobPage:

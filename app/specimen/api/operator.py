@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from specimen.api.context import Operator, Running
 from specimen.api.jobs import Limit
+from specimen.api.problems import DISK_FULL
 from specimen.core.library import NAME
 from specimen.store.jobs import queue_of
 
@@ -32,12 +33,14 @@ async def health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/readyz", summary="Readiness: whether the database and the store answer")
+@router.get("/readyz", summary="Readiness: whether the database and the store answer, and the disk has room")
 def readiness(request: Request) -> dict[str, Any]:
     running: Running = request.app.state.running
     if running.draining.is_set():
         raise HTTPException(503, "the service is stopping")
     running.store.files.check()
+    if running.store.disk.full:
+        raise HTTPException(503, DISK_FULL)
     return {"status": "ok", "workers": Counter(map(queue_of, running.store.workers.live().values()))}
 
 

@@ -13,6 +13,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from specimen.core.errors import InputError, Problem, SpecimenError, TooLargeError, problems_of
+from specimen.core.extra import MissingExtraError
+from specimen.detectors.faults import VendorError
 from specimen.jobs.logs import about, log
 from specimen.jobs.queues import BusyError
 from specimen.store.database import OUTAGES
@@ -21,6 +23,7 @@ from specimen.store.store import Store
 
 MEDIA_TYPE = "application/problem+json"
 EXPECTED = (SpecimenError, RequestValidationError, HTTPException, ClientDisconnect, OSError, *OUTAGES)
+DISK_FULL = "the service's disk is full; delete jobs or uploaded data to make room"
 _MOST_ERRORS = 10_000
 _SOON = {"Retry-After": "5"}
 
@@ -36,7 +39,10 @@ class ProblemDetails(BaseModel):
 _CONTENT = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
 RESPONSES: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "The request is at fault, or past a limit", "content": _CONTENT},
-    "5XX": {"description": "The database or the store is away (503), or full (507)", "content": _CONTENT},
+    "5XX": {
+        "description": "An outage (503), a full disk (507) or a missing extra (501)",
+        "content": _CONTENT,
+    },
 }
 
 
@@ -62,16 +68,21 @@ def problem_for(error: Exception, store: Store) -> JSONResponse:
         return problem(429, str(error), headers=_SOON)
     if isinstance(error, ClientDisconnect):
         return problem(400, "the body ended early")
+    if (isinstance(error, OSError) and error.errno in FULL) or (
+        isinstance(error, OUTAGES) and store.disk.full
+    ):
+        return problem(507, DISK_FULL)
+    if isinstance(error, MissingExtraError):
+        return problem(501, f"on the service, {error}")
     if isinstance(error, (*OUTAGES, StoreError)) and not isinstance(error, NotDeletedError):
         part = "store" if isinstance(error, StoreError) else "database"
         log.warning("a request met an outage", extra=about(part=part, cause=str(error.__cause__)))
         return problem(503, f"the {part} cannot be used just now; try again", headers=_SOON)
     if isinstance(error, SpecimenError):
-        return problem(503, clean(str(error)))
+        # A client tries again after a 503, which is in vain where something is damaged.
+        return problem(503 if isinstance(error, StoreError | VendorError) else 500, clean(str(error)))
     if isinstance(error, FileNotFoundError):
         return problem(404, "a file is gone; it may just have been deleted")
-    if isinstance(error, OSError) and error.errno in FULL:
-        return problem(507, "the service's disk is full")
     log.error("a request failed", exc_info=error, extra=about(private=True))
     return problem(500, "an internal error; the service's log has the details")
 

@@ -1,5 +1,6 @@
 """How a job is shown, and how one is accepted."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,7 +11,8 @@ from pydantic import BaseModel, Field
 
 from specimen.api.context import Context, Service
 from specimen.api.forms import Body, Form
-from specimen.jobs.task import JobSpec
+from specimen.core.errors import Problem
+from specimen.jobs.task import ERRORS, RESULTS, JobSpec, latest
 from specimen.store.jobs import Job, State, queue_of
 
 
@@ -30,19 +32,24 @@ class JobStatus(BaseModel):
     result: dict[str, Any] | None = Field(description="Once the job is done")
     files: dict[str, str] = Field(description="Name → URL of each file of the result")
     error: str | None = Field(examples=[None], description="Why it failed")
+    errors: list[Problem] = Field(
+        [], description="Each bad row, if a worker refused the request. A list of jobs leaves them out"
+    )
     created_at: datetime
     ended_at: datetime | None
 
 
-def status_of(service: Context, job: Job) -> JobStatus:
+def status_of(service: Context, job: Job, *, errors: bool = False) -> JobStatus:
     done, queue = job.total if job.state == "done" else job.done, queue_of(job.lane)
     idle = job.live and not service.running.is_served(job.lane)
+    listed = latest(service.store, job, ERRORS, RESULTS) if errors and ERRORS in job.files else None
     return JobStatus(
         **{key: getattr(job, key) for key in ("id", "state", "request", "result", "error")},
         progress=Progress(
             done=done, total=job.total, fraction=done / job.total if job.total else job.state == "done"
         ),
         queue=queue,
+        errors=json.loads(listed or "[]"),
         waiting=f"no live worker takes the {queue} queue; start `specimen worker --queue {queue}`"
         if idle
         else None,

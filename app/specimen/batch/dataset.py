@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 
 from specimen.batch.folder import order_of, plan_of
-from specimen.batch.interface import Image, images_of, plan_for
+from specimen.batch.interface import Image, image_at, plan_for, slots_of
 from specimen.core.errors import InputError, hint
 from specimen.core.files import PathLike
 from specimen.plan.records import Plan
@@ -58,7 +58,9 @@ class DocumentDataset:
             if index < ends[-1]:
                 position = int(np.searchsorted(ends, index, "right")) - 1
                 unit = self._plan.layout.unit(split, position)
-                return next(images_of(self._plan, index - int(ends[position]), unit))
+                return image_at(
+                    self._plan, *slots_of(self._plan, self._plan.records(unit))[index - int(ends[position])]
+                )
             index -= int(ends[-1])
         raise AssertionError
 

@@ -1,9 +1,8 @@
 """The Python API for generating."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from specimen.batch.annotation import annotation, mask_classes, row
 from specimen.batch.folder import Batch
 from specimen.batch.local_run import run
 from specimen.batch.matched_sets import try_sets
-from specimen.batch.pipeline import shots
+from specimen.batch.pipeline import Shot, shots
 from specimen.core.errors import InputError
 from specimen.core.files import PathLike, read_limited
 from specimen.core.geometry import Array
@@ -22,11 +21,12 @@ from specimen.core.library import Library
 from specimen.core.progress import Progress
 from specimen.core.tables import MAX_BYTES
 from specimen.plan.metadata import with_metadata
+from specimen.plan.record import Record
 from specimen.plan.records import Plan
 from specimen.plan.request import Request, read_request
 from specimen.plan.resolve import make_plan
-from specimen.plan.splits import Unit
 from specimen.template.catalogue import SPEC_FILE, add_template, template_names
+from specimen.template.spec import Side
 
 
 @dataclass(frozen=True)
@@ -72,17 +72,28 @@ def images(
     return images_of(plan)
 
 
-def images_of(plan: Plan, skip: int = 0, unit: Unit | None = None) -> Iterator[Image]:
-    """Of the whole plan, or of one unit."""
-    classes, request = mask_classes(plan), plan.request
-    for record in plan.records(unit) if unit else plan:
-        sides = plan.assets.templates[record.template].spec.sides.keys() & request.sides
-        start, skip = skip, max(0, skip - len(sides) * len(request.views))
-        if start >= len(sides) * len(request.views):
-            continue
-        for shot in islice(shots(plan, record), start, None):
-            described = orjson.loads(orjson.dumps(annotation(plan, shot, classes)))
-            yield Image(shot.name, shot.file, row(plan, shot) | {"split": record.split}, described)
+def images_of(plan: Plan) -> Iterator[Image]:
+    return (image_of(plan, shot) for record in plan for shot in shots(plan, record))
+
+
+def slots_of(plan: Plan, records: Iterable[Record]) -> list[tuple[Record, Side, str]]:
+    """The record, side and view of each of their images, so that one can be made without the others."""
+    return [
+        (record, side, view)
+        for record in records
+        for side in plan.request.sides
+        if side in plan.assets.templates[record.template].spec.sides
+        for view in plan.request.views
+    ]
+
+
+def image_at(plan: Plan, record: Record, side: Side, view: str) -> Image:
+    return image_of(plan, next(shots(plan, record, [side], [view])))
+
+
+def image_of(plan: Plan, shot: Shot) -> Image:
+    described = orjson.loads(orjson.dumps(annotation(plan, shot, mask_classes(plan))))
+    return Image(shot.name, shot.file, row(plan, shot) | {"split": shot.record.split}, described)
 
 
 def plan_for(

@@ -34,9 +34,13 @@ def documents_of(plan: Plan, unit: Unit) -> Iterator[tuple[Record, Iterator[Shot
     return ((record, iter(own)) for record, own in made)
 
 
+def sets_to_try(plan: Plan) -> Iterator[Unit]:
+    return islice(plan.layout, _TRIED if plan.matched_parameter else 0)
+
+
 def try_sets(plan: Plan) -> Plan:
     """Makes the first few sets, so that most such requests are refused at once."""
-    for unit in islice(plan.layout, _TRIED if plan.matched_parameter else 0):
+    for unit in sets_to_try(plan):
         documents_of(plan, unit)
     return plan
 

@@ -1,6 +1,6 @@
 """The one way through: record → document → tampering → wear → legends → copy → capture → file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -70,16 +70,16 @@ def _differs(used: Any, asked: Any) -> bool:
     return used is not None and (used != asked if isinstance(used, str) else abs(used - asked) > 0.001)
 
 
-def shots(plan: Plan, whole: Record) -> Iterator[Shot]:
-    """Each side and view that the request asks for."""
+def shots(plan: Plan, whole: Record, sides: Sequence[Side] = (), views: Sequence[str] = ()) -> Iterator[Shot]:
+    """Each side and view that the request asks for, or only some of them."""
     template = plan.assets.templates[whole.template]
-    for side in plan.request.sides:
+    for side in sides or plan.request.sides:
         if side not in template.spec.sides:
             continue
         record = _on_side(plan, whole, side)
         document, changes = _flat(plan, record, side)
         subject = _presented(plan, record, document)
-        for view in plan.request.views:
+        for view in views or plan.request.views:
             picture = _captured(plan, record, subject, view)
             scale = magnification(picture.homography, document.legends[0].box.quad[0])
             capitals = document.legends[0].capitals * scale

@@ -1,4 +1,4 @@
-"""`specimen serve`, `worker` and `keys`."""
+"""`specimen serve`, `worker`, `doctor` and `keys`."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -48,6 +48,18 @@ def worker(
         report(as_json, {"queue": queue, "processes": count}, f"Working on the {queue} queue.")
 
     run_workers(queue, workers, announce)
+
+
+@app.command()
+def doctor(as_json: Json = False) -> None:
+    """Check the device, the database, the store and the workers."""
+    from specimen.jobs.doctor import examine
+
+    checks = list(examine())
+    well = all(check.outcome != "failed" for check in checks)
+    lines = (f"{check.outcome:8} {check.name:9} {check.detail}" for check in checks)
+    report(as_json, {"ok": well, "checks": checks}, "\n".join(lines))
+    raise typer.Exit(not well)
 
 
 @keys.command("add")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel
 
 from specimen.client.connection import Connection, ServiceError
-from specimen.core.errors import InputError, SpecimenError
+from specimen.core.errors import InputError, Problem, SpecimenError
 from specimen.core.files import PARTIAL_SUFFIX, PathLike
 from specimen.core.progress import Progress, progress_bar
 
@@ -36,12 +36,15 @@ class Status(BaseModel):
     result: dict[str, Any] | None
     files: dict[str, str]
     error: str | None
+    errors: list[Problem] = []
 
     @property
     def live(self) -> bool:
         return self.state in ("queued", "running")
 
     def check(self) -> None:
+        if self.errors:
+            raise InputError(str(self.error), [one for one in self.errors if str(one) != self.error])
         if self.state in ("failed", "cancelled"):
             raise SpecimenError(
                 f"the job {self.id} is {self.state}" + (f": {self.error}" if self.error else "")

@@ -3,8 +3,11 @@
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock
 
 from specimen.batch.folder import Batch
 from specimen.core.errors import InputError, hint
@@ -22,6 +25,7 @@ FORMATS: dict[str, Callable[[BatchReader], Iterator[File]]] = {
     "card": card.card,
     "blind": blind.blind,
 }
+_STAGED = "specimen-export"
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,7 @@ def export(batch: PathLike, format: str, out: PathLike, *, key: PathLike | None 
     files, out, source = exporter(format), Path(out), _source(Path(batch))
     if place := key_place(format, out, key):
         write_key(place, b"".join(blind.key(source)))
-    staged = Path(f"{out.resolve()}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
-    try:
+    with _staging(out.resolve()) as staged:
         for name, chunks in files(source):
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             with (staged / name).open("wb") as file:
@@ -52,11 +55,25 @@ def export(batch: PathLike, format: str, out: PathLike, *, key: PathLike | None 
         out.mkdir(exist_ok=True)
         for child in staged.iterdir():
             shutil.move(child, out)
-    finally:
-        shutil.rmtree(staged, ignore_errors=True)
     counts = source.manifest["counts"]["splits"]
     images = sum(counts[split] for split in (blind.splits(source) if place else counts))
     return Exported(out, format.lower(), images, place)
+
+
+@contextmanager
+def _staging(out: Path) -> Iterator[Path]:
+    """A folder beside `out`. Its lock shows that it is in use, so what killed exports left there can go."""
+    for left in out.parent.glob(f"*.{'[0-9a-f]' * 8}{PARTIAL_SUFFIX}/{_STAGED}"):
+        with suppress(OSError):  # Timeout is one
+            FileLock(left.with_name("lock")).acquire(timeout=0).lock.release()
+            shutil.rmtree(left.parent)
+    (folder := Path(f"{out}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")).mkdir(parents=True)
+    try:
+        with FileLock(folder / "lock"):
+            (folder / _STAGED).mkdir()
+            yield folder / _STAGED
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def key_place(format: str, out: Path, key: PathLike | None) -> Path | None:

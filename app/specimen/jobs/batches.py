@@ -12,11 +12,13 @@ from typing import Any
 import orjson
 
 from specimen.batch.folder import MANIFEST, ROWS, Batch, order_of, plan_of, write_index
+from specimen.batch.matched_sets import try_sets
 from specimen.batch.shards import Receipt, Shard, shards_of, write_shard
-from specimen.core.errors import TooLargeError
+from specimen.core.errors import InputError
+from specimen.jobs.submissions import FOLDER, BatchSubmission, check_size
 from specimen.jobs.task import RESULTS, JobSpec, Task
 from specimen.plan.records import Plan
-from specimen.plan.request import SPLITS, Request
+from specimen.plan.request import SPLITS
 from specimen.store.jobs import Job, Output
 from specimen.store.packs import NOTE, open_pack, packing, unpack
 from specimen.store.store import Store, job_path
@@ -24,11 +26,6 @@ from specimen.store.store import Store, job_path
 _ORDER = "order.json"
 _FILE = re.compile(rf"({'|'.join(SPLITS)})/[0-9]+/([0-9]{{1,9}})[a-z.-]+")
 _READERS = 8
-
-
-def check_size(request: Request, documents: int, max_images: int) -> None:
-    if documents * len(request.views) * len(request.sides) > max_images:
-        raise TooLargeError(f"a batch has at most {max_images:,} images; ask for several, with other seeds")
 
 
 def batch_job_spec(plan: Plan, max_images: int) -> JobSpec:
@@ -54,6 +51,8 @@ class StoredBatch:
 
     def request(self) -> dict[str, Any]:
         """With its rows."""
+        if not self.job.shards:
+            raise InputError("the batch's request has not passed its check")
         return orjson.loads(self.store.files.read(job_path(self.job.id, _ORDER)))["request"]
 
     def pack(self, shard: int) -> str:
@@ -107,6 +106,19 @@ class StoredBatch:
 
 
 class BatchTask(Task):
+    spent = (FOLDER,)
+
+    def prepare(self) -> JobSpec | None:
+        """A batch has no shards until its request has been checked."""
+        if self.job.shards:
+            return None
+        parts = (
+            self.store.files.read(self.path(f"{FOLDER}/{name}")) for name in ("body", "metadata", "rest")
+        )
+        limit = self.store.settings.max_images
+        plan = BatchSubmission.of_files(*parts).plan(self.library, limit, lambda _: self.check())
+        return batch_job_spec(try_sets(plan), limit)
+
     def run(self, shard: int) -> Output:
         _, plan, shards = _planned(self.store, self.job.id, self.job.owner)
         with packing(self.store.files, StoredBatch(self.store, self.job).pack(shard)) as put:

@@ -7,7 +7,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from specimen.core.errors import InputError
+import orjson
+
+from specimen.core.errors import InputError, TooLargeError
 from specimen.core.files import decode_text, parse_json
 from specimen.core.options import listed, read_settings
 from specimen.operations.fields import META_SUFFIX, Images, Input, Local, Output, Role
@@ -20,6 +22,34 @@ Model = type[Operation[Any]]
 Uploads = Mapping[str, IO[bytes]]
 """Under `FIELD/PLACE/NAME`."""
 _MAX_META_BYTES = 2**20
+MAX_KEYS, MAX_NESTING, MAX_VALUES, MAX_CONTAINERS = 100, 32, 6_000_000, 600_000
+
+
+def parse_request(body: bytes) -> dict[str, Any]:
+    content = parsed(decode_text(body, "the request"), "the request")
+    if not isinstance(content, dict):
+        raise InputError("a request is a JSON object")
+    if len(content) > MAX_KEYS:
+        raise TooLargeError(f"the request has more than {MAX_KEYS} keys")
+    return content
+
+
+def parsed(text: str, name: str) -> Any:
+    # Counted first, since a parsed value takes up to thirty times the memory of its text.
+    if text.count(",") > MAX_VALUES or text.count("[") + text.count("{") > MAX_CONTAINERS:
+        raise TooLargeError(f"{name} has over {MAX_VALUES:,} values, or {MAX_CONTAINERS:,} lists and objects")
+    content = parse_json(text, name)
+    level: list[Any] = [[content]]
+    for _ in range(MAX_NESTING + 1):
+        inner = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
+        level = [child for child in inner if isinstance(child, dict | list)]
+    if level:
+        raise TooLargeError(f"{name} is nested more than {MAX_NESTING} deep")
+    try:
+        orjson.dumps(content)
+    except TypeError:
+        raise InputError(f"{name} holds text that is not Unicode, or a number past 64 bits") from None
+    return content
 
 
 def upload_name(field: str, place: int, name: str) -> str:

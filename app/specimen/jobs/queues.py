@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, get_args
 
 import sqlalchemy as sa
@@ -15,7 +15,7 @@ from specimen.core.settings import Lane
 from specimen.jobs.logs import about, log
 from specimen.jobs.task import JobSpec
 from specimen.store import schema
-from specimen.store.jobs import Job
+from specimen.store.jobs import Job, while_live
 from specimen.store.keys import Caller
 from specimen.store.store import Store, job_path
 
@@ -54,6 +54,7 @@ class Queues:
         with FileLock(self._store.settings.home / "migrate.lock"):  # on PostgreSQL, DBOS takes a lock itself
             DBOS.migrate(self._store.database.url.render_as_string(hide_password=False))
         self._store.files.check()
+        self._store.disk.keep_reserve()
         for lane in get_args(Lane):
             poll = _POLL_QUICK if self._store.database.embedded and "-" not in lane else _POLL_SLOW
             self._client.register_queue(lane, worker_concurrency=places_in(lane), polling_interval_sec=poll)
@@ -90,10 +91,7 @@ class Queues:
         )
         try:
             with store.pending_deletes.provisional(job_path(job.id)):
-                for name, source in job_spec.files.items():
-                    source.seek(0)
-                    with store.files.writing(job_path(job.id, name)) as target:
-                        shutil.copyfileobj(source, target)
+                self._keep_files(job, job_spec)
                 with store.database.alone(f"jobs/{job.owner}") as connection:
                     self.check_room(job.owner, connection)
                     connection.execute(schema.jobs.insert().values(asdict(job)))
@@ -107,6 +105,14 @@ class Queues:
         log.info("submitted", extra=about(job=job.id, kind=kind, who=caller.name))
         return job
 
+    def respecify(self, job: Job, job_spec: JobSpec) -> None:
+        """Gives a job that a worker has checked its lane and its shards, and queues it anew."""
+        self._keep_files(job, job_spec)
+        known = {key: getattr(job_spec, key) for key in ("lane", "request", "shards", "serial", "total")}
+        with self._store.database.engine.begin() as connection:
+            if connection.execute(while_live(job).values(known)).rowcount:
+                self._enqueue(connection, replace(job, **known), 0, "checked")
+
     def enqueue(self, job: Job, shards: Sequence[int], *, again: bool = False) -> None:
         """Unless `again`, a shard that this attempt has queued before is left as it is."""
         with self._store.database.engine.begin() as connection:
@@ -117,7 +123,13 @@ class Queues:
         """Finished shards stay finished."""
         table = schema.jobs
         stopped = table.c.id == job.id, table.c.state.in_(("failed", "cancelled"))
-        fresh = {"state": "queued", "attempt": table.c.attempt + 1, "error": None, "ended_at": None}
+        fresh = {
+            "state": "queued",
+            "attempt": table.c.attempt + 1,
+            "error": None,
+            "ended_at": None,
+            "files": [],
+        }
         with self._store.database.alone(f"jobs/{job.owner}") as connection:
             self.check_room(job.owner, connection)
             if row := connection.execute(
@@ -161,6 +173,12 @@ class Queues:
         """These, and those that ended well: the catalogue has what they did."""
         if ended := [*workflows, *self._ids(status=["SUCCESS", "CANCELLED"])]:
             self._client.delete_workflows(ended)
+
+    def _keep_files(self, job: Job, job_spec: JobSpec) -> None:
+        for name, source in job_spec.files.items():
+            source.seek(0)
+            with self._store.files.writing(job_path(job.id, name)) as target:
+                shutil.copyfileobj(source, target)
 
     def _enqueue(self, connection: sa.Connection, job: Job, shard: int, mark: str = "") -> None:
         self._client.enqueue_in_transaction(

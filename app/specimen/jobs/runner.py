@@ -1,19 +1,20 @@
 """Takes a job one step further: a shard, and after the last shard the result."""
 
+import json
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import orjson
 import tenacity
 
 from specimen.core.cancellation import cancellable
-from specimen.core.errors import SpecimenError
+from specimen.core.errors import InputError, Problem, SpecimenError
 from specimen.jobs.kinds import task_class
 from specimen.jobs.logs import about, context, log
 from specimen.jobs.queues import Queues
-from specimen.jobs.task import PRIVATE, RESULTS, PausedError, StoppedError, Task
+from specimen.jobs.task import ERRORS, PRIVATE, RESULTS, PausedError, StoppedError, Task
 from specimen.store.database import OUTAGES
 from specimen.store.files import FULL, StoreError
 from specimen.store.jobs import Job
@@ -61,9 +62,7 @@ class Runner:
             reason = "the worker ran out of memory"
         else:
             reason = f"an internal error ({type(error).__name__}); the worker's log has the details"
-        if self.store.jobs.end(
-            job, "failed", error=reason.replace("\0", "").encode(errors="replace").decode()
-        ):
+        if self.store.jobs.end(job, "failed", error=_storable(reason)):
             log.error("failed", exc_info=error, extra=about(job=job.id, kind=job.kind, private=job.private))
             self.queues.drop(job)
 
@@ -98,6 +97,13 @@ class Runner:
         job, jobs = task.job, self.store.jobs
         if job.state == "queued" and jobs.update(job, state="running"):
             log.info("running", extra=about(kind=job.kind))
+        try:
+            if spec := task.prepare():
+                self.queues.respecify(job, spec)
+                return
+        except InputError as error:
+            self._refuse(task, error)
+            return
         if shard == 0 and not job.serial:
             self._share_out(job)
         if shard < job.shards and not jobs.has_finished(job, shard):
@@ -110,6 +116,16 @@ class Runner:
             self._finish(task)
         elif job.serial:
             self.queues.enqueue(job, jobs.unfinished(job)[:1])
+
+    def _refuse(self, task: Task, error: InputError) -> None:
+        clean = self.store.without_paths
+        problems = [replace(p, message=clean(p.message)) for p in error.problems or [Problem(error.message)]]
+        (task.results / ERRORS).write_text(
+            _storable(json.dumps([*map(asdict, problems)], ensure_ascii=False)), "utf-8"
+        )
+        files = pack_folder(self.store.files, task.path(RESULTS), task.results)
+        if self.store.jobs.end(task.job, "failed", error=_storable(clean(error.message)), files=files):
+            log.info("refused", extra=about(kind=task.job.kind, problems=len(problems)))
 
     def _share_out(self, job: Job) -> None:
         """A few first, so that the other workers can begin."""
@@ -129,6 +145,11 @@ class Runner:
         files += pack_folder(store.files, task.path(PRIVATE), private) if hidden else []
         if store.jobs.end(job, "done", result=result, files=files):
             log.info("done", extra=about(kind=job.kind, seconds=round(time.time() - job.created_at, 3)))
+            store.files.remove_partials(task.path())
             for name in task.spent:
                 store.database.run(store.pending_deletes.add(task.path(name)))
                 store.pending_deletes.attempt(task.path(name))
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -17,7 +17,7 @@ from specimen.store.packs import CHUNK, open_pack
 from specimen.store.store import Store, job_path
 
 RESULTS, PRIVATE = "results.zip", "private.zip"
-RESULT = "result.json"
+RESULT, ERRORS = "result.json", "errors.json"
 _CHECK_SECONDS = 0.25
 _SAVE_SECONDS, _SAVING_SHARE = 1.0, 0.03
 
@@ -57,6 +57,10 @@ class Task:
     def private(cls, job: Job) -> Sequence[str]:  # noqa: ARG003
         """Results that show samples, and so are in no archive."""
         return ()
+
+    def prepare(self) -> JobSpec | None:
+        """What the job becomes, if its request was too long to check when it came. Raises InputError."""
+        return None
 
     def run(self, shard: int) -> Output:
         raise NotImplementedError

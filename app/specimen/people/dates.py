@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal
 
@@ -10,6 +11,7 @@ DateOrder = Literal["day-first", "month-first"]
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 
 _TIME = re.compile(r"[T ]\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([AP]M)? ?(Z|UTC|[+-]\d\d:?\d\d)?$")
+_ISO = re.compile(r"(19|20)\d\d-\d\d-\d\d")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/. ] ?(\d\d?)[-/. ] ?(\d\d?)\.?|((?:19|20)\d\d)(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{4}|\d\d)")
 _DAY_MONTH_NAME = re.compile(r"(\d\d?)(?:ST|ND|RD|TH)?[-/. ]*([A-Z]{3})[A-Z]*[-/., ]*(\d{4}|\d\d)")
@@ -26,7 +28,7 @@ def orders_shown(texts: Iterable[str]) -> dict[DateOrder, str]:
     """The orders that some date proves, each with the first date that proves it."""
     shown: dict[DateOrder, str] = {}
     for text in texts:
-        if parts := _YEAR_LAST.fullmatch(_bare(text)):
+        if not _ISO.fullmatch(text) and (parts := _YEAR_LAST.fullmatch(_bare(text))):
             first, second = int(parts[1]), int(parts[2])
             if second <= 12 < first <= 31:
                 shown.setdefault("day-first", text)
@@ -37,6 +39,9 @@ def orders_shown(texts: Iterable[str]) -> dict[DateOrder, str]:
 
 def read_date(text: str, order: DateOrder | None, latest: date) -> date:
     """Raises ValueError. A year of two digits is the last such year that is not after `latest`."""
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):  # the long way words the error
+            return date.fromisoformat(text)
     bare = _bare(text)
     if _SPREADSHEET_DAY.fullmatch(bare):
         if float(bare) < 61 or 1900 <= float(bare) <= 2100:

@@ -9,6 +9,8 @@ from anyascii import anyascii
 
 SHAPES = {"TD1": (3, 30), "TD2": (2, 36), "TD3": (2, 44)}
 """Lines and columns."""
+_SHORTEST_PIECE = 15
+"""Of those that `resembles` looks for, without a filler."""
 
 
 def _table(pairs: str) -> dict[str, str]:
@@ -152,6 +154,8 @@ def _filled(text: str, width: int, what: str) -> str:
 
 def resembles(text: str) -> bool:
     """Whether text could pass for a line of a zone, or a piece of one."""
+    if len(text) < _SHORTEST_PIECE and text.isascii() and "<" not in text:
+        return False
     text = anyascii(text)
     plain = text.replace(" ", "")
     if "<<" in plain or re.search(

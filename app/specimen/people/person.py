@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,12 +47,20 @@ class Person:
     portrait: Portrait
 
 
-def invent(given: Mapping[str, Any], among: Population, seed: int, retries: Mapping[str, int]) -> Person:
-    """`given` holds attributes in their read form; `age` may be a band (lowest, highest).
+class Life(NamedTuple):
+    """All of a person in which the given attributes can conflict."""
 
-    `retries` counts, by attribute, the generated names and places that did not fit.
-    Raises AttributeConflict.
-    """
+    locale: str
+    sex: str
+    age: int
+    birth: date
+    issue: date
+    expiry: date
+    portrait: Portrait
+
+
+def life_of(given: Mapping[str, Any], among: Population, seed: int) -> Life:
+    """Raises AttributeConflict."""
     known = dict(given)
     locales = among.holder.locales
     locale = known.get("locale") or locales[int(unit(seed, "locale") * len(locales))]
@@ -67,6 +75,17 @@ def invent(given: Mapping[str, Any], among: Population, seed: int, retries: Mapp
     age = min(max(portrait.age, ages[0]), ages[1])
     birth = known.get("birth_date") or _birth_date(age, known, among.today, seed)
     issue, expiry = _validity(known, birth, among, seed)
+    return Life(locale, sex, age, birth, issue, expiry, portrait)
+
+
+def invent(given: Mapping[str, Any], among: Population, seed: int, retries: Mapping[str, int]) -> Person:
+    """`given` holds attributes in their read form; `age` may be a band (lowest, highest).
+
+    `retries` counts, by attribute, the generated names and places that did not fit.
+    Raises AttributeConflict.
+    """
+    known = dict(given)
+    locale, sex, age, birth, issue, expiry, portrait = life_of(given, among, seed)
     height = known.get("height") or _height(sex, age, known.get("weight"), seed)
     mass = np.interp(age, _AGES, _BODY_MASS) * np.exp(_BUILD.inv_cdf(_central(seed, "weight")))
     attributes: dict[str, Any] = known | {

@@ -114,8 +114,7 @@ def _misspells(column: str, name: str) -> bool:
     if column.startswith("label_") or (len(name) < 6 and column[0] != name[0]):
         return False
     other_unit = column.rpartition("_") in [(name, "_", unit) for unit in ("in", "inches", "ft", "lb", "lbs")]
-    return (
-        other_unit
-        or sorted(column) == sorted(name)
-        or difflib.SequenceMatcher(None, column, name).ratio() > 0.82
-    )
+    if other_unit or sorted(column) == sorted(name):
+        return True
+    likeness = difflib.SequenceMatcher(None, column, name)
+    return likeness.quick_ratio() > 0.82 and likeness.ratio() > 0.82

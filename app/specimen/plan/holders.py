@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from specimen.core.errors import InputError, Problem
 from specimen.core.randomness import derive
-from specimen.people.person import AttributeConflict, Population, invent
+from specimen.people.person import AttributeConflict, Population, invent, life_of
 from specimen.people.portraits import Portrait, Portraits
 from specimen.people.shapes import invent_shaped
 from specimen.people.values import template_values
 from specimen.render.document import Content
 from specimen.render.fields import FIELD_KINDS
-from specimen.render.text import fit, line_of
+from specimen.render.text import Room, fit, line_of
 from specimen.template.fonts import Fonts
 from specimen.template.spec import DATES, FieldSpec, LineField, Side
 from specimen.template.template import Template
@@ -48,7 +49,7 @@ class Role:
     given: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Holders:
     """Methods raise InputError, whose problems name attributes as their columns."""
 
@@ -89,6 +90,21 @@ class Holders:
                 break
             retries.update(again)
         raise InputError("a value cannot be printed", list(problems.values()))
+
+    def surely_holds(
+        self, template: Template, given: Mapping[str, Any], split: str, seed: int, like: Holder
+    ) -> bool:
+        """A quick look at only what `given` can spoil. `like` was given the same attributes."""
+        spec, attributes = template.spec, like.attributes | given
+        try:
+            life_of(given, Population(spec.holder, self.portraits, split, self.today), seed)
+            for name, field, room in _exposed(self, template, tuple(given)):
+                value = FIELD_KINDS[field.kind].value(attributes, field, name, spec)
+                if room and not room.surely_takes(value):
+                    return False
+        except ValueError:
+            return False
+        return True
 
     def matched(self, roles: Sequence[Role], key: str, split: str, seed: int) -> list[Holder]:
         """Holders who differ in `key` and in what must follow from it, and in nothing else."""
@@ -146,6 +162,21 @@ class Holders:
                     f"'{shown}' is too long for the field {name} of {role.template.name}; shorten it"
                 )
         return value
+
+
+@lru_cache(64)
+def _exposed(
+    holders: Holders, template: Template, given: tuple[str, ...]
+) -> list[tuple[str, FieldSpec, Room | None]]:
+    """The fields that print any of these attributes. A date that is given is as long as one that is drawn."""
+    styles = holders.usual_styles[template]
+    return [
+        (name, field, Room(field, styles[name], holders.fonts) if isinstance(field, LineField) else None)
+        for name, field in template.spec.fields.items()
+        if field.side in holders.sides
+        and field.kind != "date"
+        and not set(given).isdisjoint(FIELD_KINDS[field.kind].sources(name, field))
+    ]
 
 
 def _adult(age: Any) -> bool:

@@ -1,10 +1,11 @@
 """Turns a request into records. Record *i* depends only on the request, its seed and *i*."""
 
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, product
+from itertools import product
 from typing import Any
 
 from specimen.attacks.forgery import ANY, Donor, TamperParameters
@@ -31,6 +32,7 @@ from specimen.template.template import Template
 
 _DONORS_FROM_BATCH, _DONORS = 8, 40
 _LEVELS_TRIED = 50
+_KINDS_REMEMBERED = 2000
 _DONOR_REACH = 24
 """A donor is one of the next few people, whose names and text are then still cached for their own card."""
 
@@ -76,6 +78,8 @@ class Plan:
         self.refuses_collapse = True
         """Whether a matched set whose levels come out alike ends the batch."""
         self._labels = sorted(filter(columns.is_label, self.keys))
+        self._numbers = array("q", [0])
+        self._proven: dict[tuple[Any, ...], Holder] = {}
         self._first: dict[Any, Unit] = {}
         for unit in layout if entries else ():
             self._first.setdefault(identity(entries[unit.index]), unit)
@@ -87,7 +91,7 @@ class Plan:
     @property
     def documents(self) -> int:
         """With the twins of a paired batch."""
-        return self._numbers[-1] if self.request.paired else self.units * self.design.members
+        return self.number_of(self.units)
 
     def __iter__(self) -> Iterator[Record]:
         return (record for unit in self.layout for record in self.records(unit))
@@ -111,8 +115,44 @@ class Plan:
                 twins.insert(unit.chance(f"twin {member}") < 0.5, self._twin(unit, given, record))
             pair = f"{derive(unit.seed, 'pair', unit.index):016x}"[:12] if key or len(twins) > 1 else ""
             records += [replace(twin, pair=pair) for twin in twins] if pair else twins
-        first = self._numbers[unit.index] if self.request.paired else unit.index * self.design.members
+        first = self.number_of(unit.index)
         return [replace(record, number=first + place) for place, record in enumerate(records)]
+
+    def try_out(self, unit: Unit) -> None:
+        """Makes the unit's records, and remembers that its kind of document can be made."""
+        record = max(self.records(unit), key=lambda twin: twin.attack)
+        # Whether there is a lookalike depends on the holder's own face.
+        settled = not (self.assets.portraits.realistic and "lookalike" in record.donors)
+        if settled and self._predictable and len(self._proven) < _KINDS_REMEMBERED:
+            self._proven[self._kind(unit, self._asked(unit)[0])] = record.holder
+
+    def surely_makes(self, unit: Unit) -> bool:
+        """Ten times as quick as `try_out`, for a unit that differs from a tried one only in its person."""
+        try:
+            given = self._asked(unit)[0]
+            if (like := self._proven.get(self._kind(unit, given))) is None:
+                return False
+            if self.design.scene_tags:
+                self._scene(unit, given)
+        except InputError:
+            return False
+        person = {key: value for key, value in given.items() if key in self._columns.attributes}
+        template = self.assets.templates[given["template"]]
+        return self._holders.surely_holds(template, person, unit.split, self._person(unit)[0], like)
+
+    def _kind(self, unit: Unit, given: Mapping[str, Any]) -> tuple[Any, ...]:
+        return unit.split, *given, *(given.get(key) for key in self._impersonal)
+
+    @cached_property
+    def _impersonal(self) -> list[str]:
+        """The keys that bear on more than the fields that print them."""
+        return ["template", "attack", "scene", "locale", *sorted(self.keys & self._columns.parameters.keys())]
+
+    @cached_property
+    def _predictable(self) -> bool:
+        """No draw of a parameter can break a rule, and a unit is one person."""
+        drawn = (self.design.parameters.get(key) for key in rules.PARAMETERS)
+        return not (self.design.matched or any(isinstance(choice, Distribution) for choice in drawn))
 
     def forgeries(self, record: Record) -> Iterator[Record]:
         """The record with each tampering that the batch has, whatever its own class."""
@@ -318,10 +358,11 @@ class Plan:
         # A rare choice lies between the quantiles that `possible` looks at.
         return bool(self.generators) or "deep" in blends or (bool(blends) and isinstance(asked, Distribution))
 
-    @cached_property
-    def _numbers(self) -> list[int]:
-        """The first document's number for each unit of a paired batch, then the total."""
-        counts = [0] * self.units
-        for unit in self.layout:
-            counts[unit.index] = sum(1 + (given["attack"] != NONE) for given in self._asked(unit))
-        return list(accumulate(counts, initial=0))
+    def number_of(self, index: int) -> int:
+        """How many documents come before a unit. With twins they must be counted, which is done once."""
+        if not self.request.paired:
+            return index * self.design.members
+        while len(self._numbers) <= index:
+            asked = self._asked(self.layout.numbered(len(self._numbers) - 1))
+            self._numbers.append(self._numbers[-1] + sum(1 + (given["attack"] != NONE) for given in asked))
+        return self._numbers[index]

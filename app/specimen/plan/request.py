@@ -50,12 +50,18 @@ class Request(Strict):
     )
     sheet: str | None = Field(None, max_length=100, description="Which sheet of a metadata workbook to read")
     date_order: DateOrder | None = Field(None, description="How to read a date such as 03/04/1990")
-    people: dict[str, Choice] = Field({}, description="Attribute or slice label → value or distribution")
-    balance: dict[str, _Levels] = Field({}, description="Every combination of these values equally often")
+    people: dict[str, Choice] = Field(
+        {}, max_length=200, description="Attribute or slice label → value or distribution"
+    )
+    balance: dict[str, _Levels] = Field(
+        {}, max_length=200, description="Every combination of these values equally often"
+    )
     matched: dict[str, _Levels] = Field(
         {}, max_length=1, description="Sets of documents that differ only in this attribute or parameter"
     )
-    parameters: dict[str, Choice] = Field({}, description="Parameter → value or distribution")
+    parameters: dict[str, Choice] = Field(
+        {}, max_length=1000, description="Parameter → value or distribution"
+    )
     attacks: dict[str, Share] = Field({}, description="Kind, or chain `a+b` → share of the documents")
     tampered_sides: Annotated[list[Side] | None, Listed] = Field(
         None, min_length=1, description="A side that a forger may change; by default, each that has the field"
@@ -69,7 +75,7 @@ class Request(Strict):
     )
     portraits: str = Field("illustrated", description="The portrait collection")
     scenes: str = Field("generated", description="The scene collection, for the mobile view")
-    scene_tags: dict[str, Choice] = Field({}, description="Tag → value or distribution")
+    scene_tags: dict[str, Choice] = Field({}, max_length=200, description="Tag → value or distribution")
     fonts: list[str] | None = Field(None, description="Font collections; by default, all")
     textures: list[str] | None = Field(None, description="Texture collections; by default, all")
     generators: list[str] | None = Field(None, description="Learned generators; by default, all")

@@ -1,6 +1,6 @@
 """Checks a request whole, before anything is written, and resolves it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -16,21 +16,33 @@ from specimen.plan.design import Design
 from specimen.plan.idle import idle_settings
 from specimen.plan.profile import open_profile
 from specimen.plan.profile_defaults import profile_problems, with_mix
+from specimen.plan.record import Record
 from specimen.plan.records import Plan
 from specimen.plan.request import DEFAULT_COUNT, MAX_COUNT, Request
-from specimen.plan.rows import MetadataRow, Rows, read_rows
+from specimen.plan.rows import MetadataRow, Rows, Tick, read_rows
 from specimen.plan.splits import Layout, Unit, drawn_layout, row_layout
 
-_TRIED = 3000
+TRIED = 3000
 """Drawn units that are made in advance in each split, where the request can ask for the impossible."""
 _TRIED_WHEN_PLAIN = 24
+_COUNTED, _COUNTED_IN_A_STEP = 16, 8
+"""Units whose twins are counted between two ticks, and in the time that making one record takes."""
 _ENOUGH_PROBLEMS = 10_000
 
 
 def make_plan(
-    request: Request, library: Library, table: Table | None = None, *, check: bool = True, tries: int = _TRIED
+    request: Request,
+    library: Library,
+    table: Table | None = None,
+    *,
+    check: bool = True,
+    tries: int = TRIED,
+    tick: Tick = lambda _: None,
 ) -> Plan:
-    """`table` stands for the request's rows. A request that was resolved before needs no `check`."""
+    """`table` stands for the request's rows. A request that was resolved before needs no `check`.
+
+    The long part of the check makes records: each row's, or `tries` drawn ones. With 0 it is left out.
+    """
     if request.encoding or request.sheet:
         raise InputError("encoding and sheet say how to read a metadata file; give one, or leave them out")
     if request.rows:
@@ -46,7 +58,7 @@ def make_plan(
     design = Design(request, assets, columns, problems)
     if problems:
         raise InputError("the request has faults", problems)
-    rows = read_rows(table, columns, request.date_order) if table else Rows([], {}, [])
+    rows = read_rows(table, columns, request.date_order, tick) if table else Rows([], {}, [])
     problems += rows.problems
     if table and not rows.entries:
         raise InputError(f"{table.name} has faults", problems)
@@ -56,11 +68,23 @@ def make_plan(
         problems += idle_settings(plan, columns.parameters)
         problems += _unsuited(plan)
         problems += _empty(plan)
-        problems += islice(_impossible(plan, rows, tries), _ENOUGH_PROBLEMS)
+    if check and tries:
+        problems += islice(_impossible(plan, rows, tries, tick), _ENOUGH_PROBLEMS)
     if problems:
         ordered = sorted(dict.fromkeys(problems), key=lambda problem: problem.row or 0)
         raise InputError(f"{table.name if table else 'the request'} has faults; nothing was written", ordered)
+    for index in range(0, plan.units, _COUNTED) if check and tries and request.paired else ():
+        tick(_COUNTED * design.members // _COUNTED_IN_A_STEP)
+        plan.number_of(index)
     return plan
+
+
+def checked_records(plan: Plan, unit: Unit) -> list[Record]:
+    """Of a plan that was made with no tries: an error names the row."""
+    try:
+        return plan.records(unit)
+    except InputError as error:
+        raise InputError("the request has faults", list(_located(error, plan, unit, {}))) from error
 
 
 def resolved(plan: Plan) -> dict[str, Any]:
@@ -155,25 +179,25 @@ def _unsuited(plan: Plan) -> Iterator[Problem]:
             yield from rules.document_problems(plan.request, plan.assets.templates[name], kinds, {})
 
 
-def _impossible(plan: Plan, rows: Rows, tries: int) -> Iterator[Problem]:
+def _impossible(plan: Plan, rows: Rows, tries: int, tick: Tick) -> Iterator[Problem]:
     """Makes records, though no pictures, to find those that cannot be made."""
     for unit in _to_try(plan, tries):
-        entry = plan.entries[unit.index] if plan.entries else None
+        tick(plan.design.members)
         try:
-            plan.records(unit)
+            if unit.position < _TRIED_WHEN_PLAIN or not plan.surely_makes(unit):
+                plan.try_out(unit)
         except InputError as error:
-            for problem in error.problems or [Problem(error.message)]:
-                if entry is None or (
-                    problem.column in ("attack", "sides", "mobile.width")
-                    and problem.column not in entry.given
-                ):
-                    yield problem
-                else:
-                    yield replace(
-                        problem,
-                        row=entry.number,
-                        column=rows.headers.get(problem.column or "", problem.column),
-                    )
+            yield from _located(error, plan, unit, rows.headers)
+
+
+def _located(error: InputError, plan: Plan, unit: Unit, headers: Mapping[str, str]) -> Iterator[Problem]:
+    entry = plan.entries[unit.index] if plan.entries else None
+    for problem in error.problems or [Problem(error.message)]:
+        column = problem.column
+        if entry is None or (column in ("attack", "sides", "mobile.width") and column not in entry.given):
+            yield problem
+        else:
+            yield replace(problem, row=entry.number, column=headers.get(column or "", column))
 
 
 def _to_try(plan: Plan, tries: int) -> Iterator[Unit]:

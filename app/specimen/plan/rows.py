@@ -1,5 +1,6 @@
 """Reads the rows of a metadata table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -10,6 +11,8 @@ from specimen.people.dates import AmbiguousDateError, DateOrder, orders_shown
 from specimen.plan.columns import Columns
 from specimen.plan.request import MAX_ROWS
 
+Tick = Callable[[int], None]
+"""Is told how many rows or documents are about to be checked. It ends the check by raising."""
 _NAMES = ("surname", "given_names")
 
 
@@ -32,7 +35,7 @@ class Rows:
     problems: list[Problem]
 
 
-def read_rows(table: Table, columns: Columns, order: DateOrder | None) -> Rows:
+def read_rows(table: Table, columns: Columns, order: DateOrder | None, tick: Tick) -> Rows:
     if len(table.rows) > MAX_ROWS:
         raise TooLargeError(f"{table.name} has more than {MAX_ROWS:,} rows; split it")
     problems = list(table.problems)
@@ -49,6 +52,7 @@ def read_rows(table: Table, columns: Columns, order: DateOrder | None) -> Rows:
     ambiguous: set[str] = set()
     entries = []
     for row in table.rows:
+        tick(1)
         given = {}
         for column, text in row.cells.items():
             if column not in keys or columns.is_nothing(keys[column], text):
@@ -63,6 +67,7 @@ def read_rows(table: Table, columns: Columns, order: DateOrder | None) -> Rows:
                         continue
                     ambiguous.add(column)
                 problems.append(Problem(str(error), row.number, column))
+                tick(1)
         if any(given.get(name) for name in _NAMES):  # a name left empty beside the other: one name only
             given |= {keys[column]: "" for column in row.blank if keys.get(column) in _NAMES}
         entries.append(MetadataRow(row.number, given))

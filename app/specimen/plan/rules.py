@@ -12,6 +12,9 @@ from specimen.plan.request import Request
 from specimen.template.spec import LineField, Side
 from specimen.template.template import Template
 
+PARAMETERS = ("mobile.width", "mobile.height", "tamper.field")
+"""Those that the rules look at."""
+
 
 def document_problems(
     request: Request, template: Template, attacks: Mapping[str, Attack], settings: Mapping[str, Any]

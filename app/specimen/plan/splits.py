@@ -1,5 +1,6 @@
 """Which split each unit falls in. A unit is one row or one draw: a document, or a matched set of them."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -56,6 +57,10 @@ class Layout:
         sizes, place = tuple(map(len, self.indices.values())), list(self.indices).index(split)
         index = self.indices[split][position]
         return Unit(index, split, position, sizes[place], self.seed, sizes[:place], sizes[place + 1 :])
+
+    def numbered(self, index: int) -> Unit:
+        places = ((split, bisect_left(indices, index)) for split, indices in self.indices.items())
+        return next(self.unit(s, at) for s, at in places if index in self.indices[s][at : at + 1])
 
     def __iter__(self) -> Iterator[Unit]:
         return (self.unit(split, at) for split, indices in self.indices.items() for at in range(len(indices)))

@@ -1,6 +1,9 @@
 """Sets text in a box, and machine-readable zones on their grid."""
 
+import math
+import re
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from specimen.core.geometry import Box
@@ -9,6 +12,11 @@ from specimen.template.fonts import Fonts
 from specimen.template.glyphs import EM, Line, font_of, rasterise, shape
 from specimen.template.parameters import TextParameters
 from specimen.template.spec import LineField
+
+_UNJOINED = re.compile("[ -\\u02af\\u0370-\\u0482\\u048a-\\u052f\\u1e00-\\u1fff\\u2019]")
+"""Latin, Greek and Cyrillic letters, whose forms do not depend on their neighbours."""
+_KERNING = 1.25
+"""More than kerning widens any line by."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,29 @@ class LineFit:
     """Of width and spacing."""
     allowed: bool
     """Whether that is within the field's limits."""
+
+
+class Room:
+    """Tells without shaping that a value fits a field, from the widths of its letters alone."""
+
+    def __init__(self, field: LineField, style: TextParameters, fonts: Fonts) -> None:
+        self._room = (
+            (field.box.width - 2 * max(style.stroke, 0)) / field.min_width / field.min_size / _KERNING
+        )
+
+        @cache
+        def width(char: str) -> float:
+            if not _UNJOINED.match(char):
+                return math.inf
+            line = line_of(char, style, fonts)
+            units = max(line.advance, line.right) - min(line.left, 0)
+            return units * style.size / EM * style.width + max(style.spacing, 0)
+
+        self._width = width
+
+    def surely_takes(self, text: str) -> bool:
+        """Raises ValueError for a character that no font has."""
+        return sum(map(self._width, text)) <= self._room
 
 
 def line_of(text: str, style: TextParameters, fonts: Fonts) -> Line:

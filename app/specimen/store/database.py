@@ -35,6 +35,10 @@ def _is_stale(error: BaseException) -> bool:
     return isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated
 
 
+def reason_of(outage: BaseException) -> str:
+    return str(getattr(outage, "orig", outage)).splitlines()[0]
+
+
 class Database:
     def __init__(self, settings: ServiceSettings, connections: int) -> None:
         self._home = settings.home
@@ -92,8 +96,12 @@ class Database:
                 if _revision(connection) != REVISION:
                     _upgrade(connection)
         except OUTAGES as error:
-            reason = str(getattr(error, "orig", error)).splitlines()[0]
-            raise SpecimenError(f"the database cannot be used: {reason}") from None
+            raise SpecimenError(f"the database cannot be used: {reason_of(error)}") from None
+
+    def revision(self) -> str | None:
+        """The catalogue's format, if there is a catalogue."""
+        with self._reader.connect() as connection:
+            return _revision(connection)
 
     def _connect(self, kept: int, spare: int = 0, **options: Any) -> sa.Engine:
         """A `spare` connection is closed again after its use."""

@@ -5,6 +5,7 @@ import io
 import os
 import secrets
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from specimen.core.permissions import FILE, FOLDER
 from specimen.store.database import CLUSTER_EXTRA
 
 FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_WRITING_SECONDS = 10
 # Waiting is the caller's choice: a request should fail soon, and a worker has its own patience.
 _S3 = {"connect_timeout": 5, "read_timeout": 60, "retries": {"total_max_attempts": 1}}
 
@@ -107,6 +109,14 @@ class Files:
             f"the store refused to delete {len(doomed):,} files, and still holds them; "
             "let the service delete there, lift any lock on them, and then delete again"
         )
+
+    def remove_partials(self, folder: str) -> None:
+        """What killed workers left. Only in a folder is a file ever there in part."""
+        stale = time.time() - _WRITING_SECONDS
+        for partial in Path(self._full(folder)).rglob(f"*{PARTIAL_SUFFIX}") if self._local else ():
+            with suppress(OSError):
+                if partial.stat().st_mtime < stale:
+                    partial.unlink()
 
     def check(self) -> None:
         if self._local:

@@ -120,11 +120,11 @@ class Jobs:
 
     def update(self, job: Job, **values: Any) -> bool:
         """Changes a job, unless this attempt at it has ended."""
-        return bool(self.database.run(_while_live(job).values(values)))
+        return bool(self.database.run(while_live(job).values(values)))
 
     def end(self, job: Job, state: State, **values: Any) -> bool:
         with self.database.engine.begin() as connection:
-            ending = _while_live(job).values(state=state, ended_at=time.time(), **values)
+            ending = while_live(job).values(state=state, ended_at=time.time(), **values)
             if changed := connection.execute(ending).rowcount:
                 connection.execute(self.history.count(f"jobs_{state}", job.kind))
         return bool(changed)
@@ -164,5 +164,5 @@ class Jobs:
         return [Job(**row._mapping) for row in self.database.read(query, values)]
 
 
-def _while_live(job: Job) -> Any:
+def while_live(job: Job) -> Any:
     return jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, _IS_LIVE)

@@ -9,6 +9,7 @@ from specimen.core.library import LOCAL_OWNER, Library, bundled
 from specimen.core.settings import ServiceSettings, service_settings
 from specimen.store.database import WORKER_CONNECTIONS, Database
 from specimen.store.datasets import Datasets
+from specimen.store.disk import Disk
 from specimen.store.files import Files
 from specimen.store.history import History
 from specimen.store.jobs import Jobs
@@ -30,6 +31,7 @@ class Store:
         self.database = Database(settings, connections)
         self.scratch = Scratch(settings.home / "scratch")
         self.files = Files(settings.store or str(settings.home), settings.store_options, self.scratch.path)
+        self.disk = Disk(settings.home, self.files.folder)
         self.history = History(self.database)
         self.jobs = Jobs(self.database, self.history)
         self.workers = Workers(self.database, settings.worker_timeout)
@@ -54,6 +56,7 @@ class Store:
     def tidy_machine(self) -> None:
         """Removes this machine's copies of what was deleted, and what killed processes left."""
         self.scratch.sweep()
+        self.disk.keep_reserve()
         if isinstance(library := self.library(LOCAL_OWNER), StoredLibrary):
             library.prune()
 
