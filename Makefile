@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 OUT ?= out/demo
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint bench docs lock
 
 demo: .venv/core  ## Generate a batch from examples/people.csv
 	$(BIN)/specimen generate --metadata examples/people.csv --out $(OUT)
@@ -22,6 +22,14 @@ bench: .venv/dev
 docs: .venv/core  ## The pages that are made by commands
 	$(BIN)/specimen parameters > docs/parameters.md
 	$(BIN)/python -m scripts.gallery docs
+
+LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --no-header --no-annotate --upgrade \
+	--python-version 3.12 --python-platform x86_64-manylinux_2_36
+
+# The two images get the same versions, since a batch that one began may be finished by the other.
+lock: $(BIN)/uv  ## The versions that the Dockerfile installs
+	$(LOCK) --extra cluster --extra cuda --output-file deploy/locks/cuda.txt
+	$(LOCK) --extra cluster --constraints deploy/locks/cuda.txt --output-file deploy/locks/cpu.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

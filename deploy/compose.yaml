@@ -2,8 +2,8 @@
 name: specimen
 
 x-specimen: &specimen
+  # Each service builds a tag of its own, from the same cached layers, so that no two builds race for one.
   build: {context: .., target: cpu}
-  image: specimen:cpu
   restart: unless-stopped
   init: true
   stop_grace_period: 35s
@@ -29,11 +29,10 @@ services:
     <<: *specimen
     command: [worker, --queue, cpu]
 
-  # Trains, tunes and scores on the CPU. compose.gpu.yaml gives it a GPU.
+  # Runs what needs torch, on the CPU. compose.gpu.yaml gives it a GPU.
   gpu-worker:
     <<: *specimen
     build: {context: .., target: cuda}
-    image: specimen:cuda
     command: [worker, --queue, gpu]
 
   postgres:
@@ -42,6 +41,7 @@ services:
     environment:
       POSTGRES_USER: specimen
       POSTGRES_PASSWORD: ${DATABASE_PASSWORD}
+    # Enough for a host with 128 cores.
     command: [postgres, -c, max_connections=300]
     volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:
@@ -49,7 +49,7 @@ services:
       interval: 5s
 
   s3:
-    image: chrislusf/seaweedfs
+    image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
     command: [server, -s3, -dir=/data, -volume.max=0, -master.volumeSizeLimitMB=4096]
     environment:

@@ -3,6 +3,7 @@ kind: Deployment
 metadata: {name: specimen-api}
 spec:
   replicas: 2
+  strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
   selector: {matchLabels: {app: specimen-api}}
   template:
     metadata: {labels: {app: specimen-api}}

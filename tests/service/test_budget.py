@@ -32,7 +32,7 @@ def test_a_worker_checks_a_long_file_and_tells_every_bad_row(client, service, tm
     assert status["error"] == "people.csv has faults; nothing was written"
     assert not client.get(f"{job}/rows").json()["items"]
     with pytest.raises(specimen.InputError, match="row 30004, column surname"):
-        Client(service.url).generate(tmp_path / "out", metadata=file)
+        Client(service.url).generate(metadata=file).wait()
 
 
 def test_a_long_file_gives_the_batch_that_it_gives_locally(client, tmp_path):
