@@ -17,6 +17,7 @@ from specimen.render.fields import FIELD_KINDS
 
 FORMAT_VERSION = 1
 LEGEND_CLASS = "legend"
+_SAME = np.eye(3).tolist()
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
@@ -130,6 +131,10 @@ def _parameters(plan: Plan, shot: Shot) -> dict[str, Any]:
 
 def _places(boxes: Sequence[Box], picture: Picture) -> list[dict[str, Any]]:
     """Each box's quad, its upright bounds within the image, and how much of it can be seen."""
+    if picture.hidden is None and picture.homography.tolist() == _SAME:
+        whole_image = frame(picture.pixels)
+        if all(box.intersection(whole_image) == box for box in boxes):
+            return [_as_it_is(*box) for box in boxes]
     flat = np.array(boxes, float)
     quads = project(picture.homography, flat[:, None, :2] + _CORNERS * flat[:, None, 2:]).round(2)
     size = frame(picture.pixels).size
@@ -144,6 +149,12 @@ def _places(boxes: Sequence[Box], picture: Picture) -> list[dict[str, Any]]:
         {"quad": quad, "bbox": bbox, "visible": share == 1, "visible_share": share}
         for quad, bbox, share in zip(quads.tolist(), uprights, shares, strict=True)
     ]
+
+
+def _as_it_is(x: int, y: int, width: int, height: int) -> dict[str, Any]:
+    left, top, right, bottom = map(float, (x, y, x + width, y + height))
+    quad = [[left, top], [right, top], [right, bottom], [left, bottom]]
+    return {"quad": quad, "bbox": [*map(int, (x, y, width, height))], "visible": True, "visible_share": 1.0}
 
 
 def _share_seen(quad: Array, picture: Picture) -> float:

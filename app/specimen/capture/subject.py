@@ -3,6 +3,7 @@
 Lengths on the table are millimetres from the middle of the card.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +20,8 @@ _SUBPIXEL_BITS = 6
 _TURNS = (np.linspace(0, np.pi / 2, 9) + np.arange(4)[:, None] * np.pi / 2).ravel()
 _ARCS = np.c_[np.cos(_TURNS), np.sin(_TURNS)]
 _QUADRANTS = np.repeat([[1, 1], [-1, 1], [-1, -1], [1, -1]], 9, axis=0)
+
+_STEPS = np.array([[0, 0], [1, 0], [0, 1]])
 
 
 @dataclass(frozen=True)
@@ -168,8 +171,9 @@ def fill(pixels: Array, polygon: Array, colour: tuple[float, ...]) -> None:
 
 def magnification(homography: Array, at: Array) -> float:
     """How many pixels one unit becomes near a point, in the direction that shrinks most."""
-    origin, right, below = project(homography, at + np.array([[0, 0], [1, 0], [0, 1]]))
-    return float(np.linalg.svd(np.array([right - origin, below - origin]), compute_uv=False)[1])
+    (x, y), (a, b), (c, d) = project(homography, at + _STEPS).tolist()
+    a, b, c, d = a - x, b - y, c - x, d - y
+    return abs(math.hypot(a + d, b - c) - math.hypot(a - d, b + c)) / 2  # the lesser singular value
 
 
 def lay(canvas: Array, subject: Subject, camera: Array, pixels: Array | None = None) -> Box:

@@ -52,8 +52,11 @@ class Box(NamedTuple):
         return Box(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
 
     def intersection(self, other: "Box") -> "Box":
-        x, y = max(self.x, other.x), max(self.y, other.y)
-        return Box(x, y, max(0, min(self.right, other.right) - x), max(0, min(self.bottom, other.bottom) - y))
+        (x, y, width, height), (u, v, across, down) = self, other
+        left, top = max(x, u), max(y, v)
+        return Box(
+            left, top, max(0, min(x + width, u + across) - left), max(0, min(y + height, v + down) - top)
+        )
 
     def union(self, other: "Box") -> "Box":
         x, y = min(self.x, other.x), min(self.y, other.y)

@@ -153,7 +153,7 @@ class Holders:
 
     def _printable(self, name: str, field: FieldSpec, role: Role, attributes: Mapping[str, Any]) -> str:
         value = FIELD_KINDS[field.kind].value(attributes, field, name, role.template.spec)
-        if isinstance(field, LineField):
+        if isinstance(field, LineField) and not _room(self, role.template, name).surely_takes(value):
             # The limits hold for the template's own typography; unusual parameters only narrow more.
             styles = role.styles[name], self.usual_styles[role.template][name]
             if not any(fit(line_of(value, style, self.fonts), style, field).allowed for style in styles):
@@ -169,14 +169,20 @@ def _exposed(
     holders: Holders, template: Template, given: tuple[str, ...]
 ) -> list[tuple[str, FieldSpec, Room | None]]:
     """The fields that print any of these attributes. A date that is given is as long as one that is drawn."""
-    styles = holders.usual_styles[template]
     return [
-        (name, field, Room(field, styles[name], holders.fonts) if isinstance(field, LineField) else None)
+        (name, field, _room(holders, template, name) if isinstance(field, LineField) else None)
         for name, field in template.spec.fields.items()
         if field.side in holders.sides
         and field.kind != "date"
         and not set(given).isdisjoint(FIELD_KINDS[field.kind].sources(name, field))
     ]
+
+
+@lru_cache(256)
+def _room(holders: Holders, template: Template, name: str) -> Room:
+    field = template.spec.fields[name]
+    assert isinstance(field, LineField)
+    return Room(field, holders.usual_styles[template][name], holders.fonts)
 
 
 def _adult(age: Any) -> bool:

@@ -1,8 +1,12 @@
 """Draws one side of a document."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from specimen.core.geometry import Array, Box, frame
 from specimen.people.portraits import Portraits
@@ -10,13 +14,15 @@ from specimen.render.fields import FIELD_KINDS
 from specimen.render.layer import Layer, clipped, paint
 from specimen.render.legend import Legend, print_legend
 from specimen.render.portrait import draw_portrait
+from specimen.render.text import draw_text
 from specimen.template import legend
 from specimen.template.fonts import Fonts
-from specimen.template.spec import FieldSpec, Side
+from specimen.template.spec import FieldSpec, LineField, Side
 from specimen.template.template import Template
 
 INK_MARGIN = 3
 """Pixels between a field's ink and its quad."""
+_TEXT_BYTES = 32 * 2**20
 FACES = tuple(name for name, kind in FIELD_KINDS.items() if kind.draw is None)
 
 
@@ -69,17 +75,20 @@ class Renderer:
         """The side without its legends, which `with_legends` adds after tampering and wear."""
         blank = template.blank(side)
         pixels = blank.pixels.copy()
+        card = frame(pixels)
         faces: dict[str, Array] = {}
         fields = {}
         for name, field in template.fields_on(side).items():
             value, style = content.values[name], content.styles[name]
-            if field.kind not in FACES:
+            if field.kind == "text":
+                layer = _text_layer(template, name, value, style, self.fonts)
+            elif field.kind not in FACES:
                 layer = self.draw(field, value, style, content.seed)
             else:
                 if value not in faces:
                     faces[value] = self.face(template, value)
                 layer = draw_portrait(faces[value], field.box, style)
-            fields[name] = Printed(field.kind, value, clipped(layer, frame(pixels)), style)
+            fields[name] = Printed(field.kind, value, layer := clipped(layer, card), style)
             paint(pixels, layer, blank.overlay)
         return Document(template, side, pixels, fields)
 
@@ -92,6 +101,17 @@ class Renderer:
         draw = FIELD_KINDS[field.kind].draw
         assert draw
         return draw(value, field, style, self.fonts, seed)
+
+
+@cached(LRUCache[Any, Layer](_TEXT_BYTES, lambda layer: 1000 + 2 * math.prod(layer.box.size)), lock=Lock())
+def _text_layer(template: Template, name: str, value: str, style: Any, fonts: Fonts) -> Layer:
+    """Names, places and sexes come again and again."""
+    field = template.spec.fields[name]
+    assert isinstance(field, LineField)
+    layer = draw_text(value, field, style, fonts)
+    assert layer.coverage is not None
+    layer.coverage.flags.writeable = False
+    return layer
 
 
 def with_legends(document: Document) -> Document:

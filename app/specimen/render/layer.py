@@ -1,6 +1,8 @@
 """What one field puts on the card."""
 
+import math
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -27,7 +29,7 @@ def inked(coverage: Array, x: float, y: float, ink: str, softness: float) -> Lay
     """Ink with its top left at (x, y), softened, and trimmed to what it covers."""
     if not coverage.size:
         return Layer(Box(int(x), int(y), 0, 0), ink, coverage)
-    left, top = int(np.floor(x)), int(np.floor(y))
+    left, top = math.floor(x), math.floor(y)
     if (x, y) != (left, top):
         height, width = coverage.shape
         shift = np.array([[1, 0, x - left], [0, 1, y - top]])
@@ -41,9 +43,10 @@ def inked(coverage: Array, x: float, y: float, ink: str, softness: float) -> Lay
 
 
 def clipped(layer: Layer, to: Box) -> Layer:
-    box = layer.box.intersection(to)
-    if box == layer.box:
+    x, y, width, height = layer.box
+    if to.x <= x <= to.x + to.width - width and to.y <= y <= to.y + to.height - height:
         return layer
+    box = layer.box.intersection(to)
     part = box.within(layer.box).slices
     source = layer.source if isinstance(layer.source, str) else layer.source[part]
     return replace(
@@ -57,7 +60,7 @@ def paint(pixels: Array, layer: Layer, overlay: Overlay | None = None) -> None:
     if layer.box.empty:
         return
     area = layer.box.slices
-    source = solid(rgb(layer.source), layer.box.size) if isinstance(layer.source, str) else layer.source
+    source = _ink(layer.source, layer.box) if isinstance(layer.source, str) else layer.source
     if overlay and not (crossed := Box(*cv2.boundingRect(overlay.alpha[area]))).empty:
         source = source.copy() if source is layer.source else source
         seen, part = source[crossed.slices], crossed.moved(layer.box.x, layer.box.y).slices
@@ -66,3 +69,12 @@ def paint(pixels: Array, layer: Layer, overlay: Overlay | None = None) -> None:
         pixels[area] = source
     else:
         blend(pixels[area], source, layer.coverage)
+
+
+def _ink(colour: str, box: Box) -> Array:
+    return _row(colour, 1 << box.width.bit_length())[:, : box.width].repeat(box.height, axis=0)
+
+
+@lru_cache(64)
+def _row(colour: str, width: int) -> Array:
+    return solid(rgb(colour), (width, 1))

@@ -1,5 +1,6 @@
 """A person's signature: their name in a hand of their own, with a flourish."""
 
+import math
 import random
 from dataclasses import replace
 
@@ -32,7 +33,7 @@ def draw_signature(name: str, box: Box, style: SignatureParameters, fonts: Fonts
     glyphs = []
     for place, (face, glyph, x, y, _) in enumerate(line.glyphs):
         tall = down * (capital if place == 0 else hand.uniform(0.85, 1.12))
-        lift = y + rise * x + sway * np.sin(phase + 4 * x / EM)
+        lift = y + rise * x + sway * math.sin(phase + 4 * x / EM)
         transform = (across, -rise * down, lean * across, -tall, x * across, -lift * down)
         glyphs.append((font_of(face, False, stroke), glyph, transform))
     letters, place_of = rasterise(glyphs)

@@ -94,10 +94,9 @@ def draw_text(text: str, field: LineField, style: TextParameters, fonts: Fonts) 
         for face, glyph, gx, gy, gaps in line.glyphs
     )
     layer = inked(coverage, box.x, box.y, style.ink, style.softness)
-    if layer.box.empty:
-        layer = replace(layer, box=Box(field.box.x, field.box.y, 0, 0))
+    place = Box(field.box.x, field.box.y, 0, 0) if layer.box.empty else layer.box
     applied = {"size": size, "width": width, "spacing": spacing, "x": x, "baseline": y}
-    return replace(layer, applied=_described(line, applied))
+    return Layer(place, layer.source, layer.coverage, _described(line, applied))
 
 
 def draw_mrz(text: str, box: Box, style: TextParameters, fonts: Fonts) -> Layer:

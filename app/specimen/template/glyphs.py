@@ -69,8 +69,7 @@ def shape(
     glyphs: list[Glyph] = []
     room = _room(advances)
     pen, gaps = 0, -1
-    left = bottom = 2**30
-    right = top = -(2**30)
+    inks: list[tuple[int, int, int, int]] = []
     for run, face, backwards in _runs(text, fonts, own, italic):
         buffer = hb.Buffer()
         buffer.add_str(run)
@@ -89,11 +88,11 @@ def shape(
             pen += position.x_advance + 2 * half
             if ink := _ink(face, italic, info.codepoint):
                 glyphs.append(Glyph(face, info.codepoint, x, y, gaps))
-                left, right = min(left, x + ink[0]), max(right, x + ink[1])
-                top, bottom = max(top, y + ink[2]), min(bottom, y + ink[3])
+                inks.append((x + ink[0], x + ink[1], y + ink[2], y + ink[3]))
     if not glyphs:
         return Line((), own, italic, pen, 0, 0, 0, 0, 0)
-    return Line(tuple(glyphs), own, italic, pen, gaps, left, right, top, bottom)
+    lefts, rights, tops, bottoms = zip(*inks, strict=True)
+    return Line(tuple(glyphs), own, italic, pen, gaps, min(lefts), max(rights), max(tops), min(bottoms))
 
 
 def rasterise(glyphs: Iterable[tuple[Any, int, Transform]]) -> tuple[Array, Box]:
