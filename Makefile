@@ -23,13 +23,13 @@ docs: .venv/core  ## The pages that are made by commands
 	$(BIN)/specimen parameters > docs/parameters.md
 	$(BIN)/python -m scripts.gallery docs
 
-LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --no-header --no-annotate --upgrade \
+LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --no-header --no-annotate \
 	--python-version 3.12 --python-platform x86_64-manylinux_2_36
 
 # The two images get the same versions, since a batch that one began may be finished by the other.
-lock: $(BIN)/uv  ## The versions that the Dockerfile installs
-	$(LOCK) --extra cluster --extra cuda --output-file deploy/locks/cuda.txt
-	$(LOCK) --extra cluster --constraints deploy/locks/cuda.txt --output-file deploy/locks/cpu.txt
+lock: $(BIN)/uv  ## The versions that the Dockerfile installs. UPGRADE=--upgrade takes the newest
+	$(LOCK) --extra cluster --extra cuda $(UPGRADE) --output-file deploy/locks/cuda.txt
+	$(LOCK) --extra cluster --upgrade --constraints deploy/locks/cuda.txt --output-file deploy/locks/cpu.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
