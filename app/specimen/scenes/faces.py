@@ -8,7 +8,7 @@ from specimen.core.pixels import grey, zoomed
 from specimen.people.portraits.cascade import clearest_face
 
 _PATCH = Box(0, 0, 180, 120)
-_SEARCHED, _PLAIN_FACE = 720, 12  # pixels along the longer side; votes
+_SEARCHED, _PLAIN_FACE = 720, 8  # pixels along the longer side; votes
 
 
 def face_in(pixels: Array, quad: Array, least_votes: int = 4) -> Array | None:
