@@ -8,11 +8,17 @@ import pycountry
 import pytest
 from PIL import Image
 
+from specimen.core import segmenter
 from specimen.core.errors import SpecimenError
 from specimen.people.portraits import Portrait, download, open_portraits
 from specimen.people.portraits.illustrated import Illustrated
 from specimen.people.portraits.index import read_index
 from specimen.people.portraits.regions import REGIONS, region_of
+
+
+@pytest.fixture(autouse=True)
+def _no_model(monkeypatch):
+    monkeypatch.setattr(segmenter, "find_spec", lambda _: None)
 
 
 @contextmanager

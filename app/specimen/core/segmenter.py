@@ -1,7 +1,6 @@
 """Segment Anything, which outlines the thing that a box and some points suggest. It needs the `ml` extra."""
 
 import threading
-from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -34,7 +33,7 @@ class Segmenter:
         encoder.pos_embed.data, encoder.patch_embed.image_size = places.permute(0, 2, 3, 1), (_SIDE, _SIDE)
         prompts.input_image_size, prompts.image_embedding_size = _SIDE, (cells, cells)
         model.config.prompt_encoder_config.image_embedding_size = cells
-        if getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"):
+        if hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16"):
             encoder.to(torch.bfloat16)
 
     def embed(self, pixels: Array) -> Any:
@@ -51,7 +50,7 @@ class Segmenter:
             ].float()
 
     def masks(
-        self, pixels: Array, box: Array, inside: Sequence[Array] = (), embedding: Any = None
+        self, pixels: Array, box: Array, inside: Array | tuple[()] = (), embedding: Any = None
     ) -> list[Array]:
         """Three maps of log odds over the picture, the likeliest first. The box is two opposite corners."""
         import torch

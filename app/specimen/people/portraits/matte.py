@@ -91,7 +91,7 @@ def _sticks_out(figure: Array) -> bool:
 
 def _tidied(figure: Array, reach: Array) -> Array:
     """One piece, without holes, and with a crown where the picture's edge cut it off."""
-    mask = cv2.morphologyEx(figure.view(np.uint8), cv2.MORPH_CLOSE, _disc(7))
+    mask: Array = cv2.morphologyEx(figure.view(np.uint8), cv2.MORPH_CLOSE, _disc(7))
     _, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask, cv2.MORPH_OPEN, _disc(11)))
     mask = parts == 1 + stats[1:, 4].argmax() if len(stats) > 1 else parts > 0
     chest = round(_CHEST * len(mask))
