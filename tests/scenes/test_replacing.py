@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -244,3 +245,13 @@ def test_neither_print_nor_a_portrait_is_kept_as_a_finger():
             assert all(
                 cv2.pointPolygonTest(np.float32(outline), p, False) < 0 for p in ((x - 20, y), portrait)
             )
+
+
+@pytest.mark.parametrize("ink", [(255, 255, 255), (20, 20, 20)])
+def test_print_that_passed_for_a_finger_is_not_kept(ink):
+    pixels, quad, (x, y) = held((1.5, 0.4), (0.97, 0.4))
+    slot = replace(measure(pixels, quad), fingers=(Box(x - 80, y - 40, 120, 80).quad,))
+    cv2.putText(pixels, "A48", (x - 50, y + 5), cv2.FONT_HERSHEY_SIMPLEX, 0.8, ink, 2)
+    written = (pixels == ink).all(axis=2)[y - 20 : y + 10, x - 50 : x]
+    kept = erase(pixels, slot, np.random.default_rng(0))[y - 20 : y + 10, x - 50 : x]
+    assert written.sum() > 100 and (np.abs(kept[written].astype(int) - ink).max(axis=1) > 60).all()

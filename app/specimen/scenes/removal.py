@@ -13,6 +13,7 @@ _RING = 0.02  # of the short side: the surroundings whose colour is spread inwar
 _TILES = 12  # along the short side
 _TILE = 8  # pixels across a tile, in the reduced photo where matches are sought
 _SEARCH = 5  # tiles in each direction
+_LETTER = 0.07  # of the document's shorter side
 
 
 def erase(pixels: Array, slot: Slot, rng: np.random.Generator) -> Array:
@@ -20,7 +21,7 @@ def erase(pixels: Array, slot: Slot, rng: np.random.Generator) -> Array:
 
     The surroundings' colour is spread inwards. The strip that a new document can leave uncovered is then
     tiled with the pieces that continue the surface best. They are only ever shifted, so print stays the right
-    way round. The slot's fingers stay as they are.
+    way round. The slot's fingers keep their shape and shading.
     """
     short = side_lengths(slot.quad).min()
     depth = _depth(slot.quad, frame(pixels)) + _MARGIN * short + 3 * slot.blur + 2
@@ -34,7 +35,13 @@ def erase(pixels: Array, slot: Slot, rng: np.random.Generator) -> Array:
     noise = rng.standard_normal((box.height, box.width, 1), np.float32) * slot.noise
     np.copyto(known[box.slices], as_uint8(ground[box.slices] + noise), where=hole[box.slices][..., None])
     _tile(known, depth, taboo, max(1, round(short / _TILES / _TILE)))
-    np.copyto(known, pixels, where=fingers.view(bool)[..., None])
+    if slot.fingers:
+        # What passed for a finger may hold some print. A median wider than a letter leaves none of it.
+        held = Box(*cv2.boundingRect(fingers)).padded(round(_LETTER * short)).intersection(frame(pixels))
+        smooth = cv2.medianBlur(pixels[held.slices], min(255, round(_LETTER * short) | 1))
+        grain = rng.standard_normal((held.height, held.width, 1), np.float32) * slot.noise
+        over = (fingers.view(bool) & hole)[held.slices][..., None]
+        np.copyto(known[held.slices], as_uint8(smooth + grain), where=over)
     return known
 
 
