@@ -10,6 +10,7 @@ from PIL import Image
 import specimen
 from specimen.core.geometry import Box
 from specimen.core.images import read_rgb
+from specimen.importer import import_template
 from specimen.importer.faces import faceless_side
 from specimen.importer.samples import Card
 from specimen.template.catalogue import open_template
@@ -57,7 +58,7 @@ def imported(library, tmp_path):
             via[number] = {"filename": f"{number}.jpg", "regions": regions}
         (folder / "via.json").write_text(json.dumps(via))
         data = specimen.read_dataset(folder)
-        return specimen.import_template(data, "ours", library, remark=remarks.append), remarks
+        return import_template(data, "ours", library, remark=remarks.append), remarks
 
     return run
 

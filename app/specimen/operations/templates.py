@@ -1,5 +1,6 @@
 """`specimen template new`, `show`, `check`, `add` and `import`."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -127,6 +128,8 @@ class ImportTemplate(Operation[Described]):
         return described | ({} if context.source else {"folder": made.asset.folder})
 
     def returned(self, result: Described, library: Library) -> Template:
+        for remark in result["remarks"]:
+            logging.getLogger("specimen").warning("%s", remark)
         return open_template(f"{self.name}@{result['version']}", library)
 
     def summary(self, result: Described) -> str:
