@@ -4,6 +4,7 @@ import logging
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -376,3 +377,21 @@ def test_the_command_line_without_the_ml_extra(service, library, cards, tmp_path
     trained = run("detector", "train", cards.root, "--name", "t")
     assert trained.returncode == 1
     assert "pip install '.[ml]'" in trained.stderr
+
+
+def test_answers_behind_a_call_that_hangs_are_counted_and_leaving_hangs_up(service, connect, cards, probes):
+    over = threading.Event()
+    service.answer = lambda request: (request.data != probes[0].data or over.wait()) and {"score": 0.9}
+    detector = connect(concurrency=2, timeout=3600)
+
+    def progress(done, total):
+        if done == 3:
+            raise SpecimenError("cancelled")
+
+    try:
+        for _ in range(2):  # each hanging call that stayed open would keep one of the two turns for an hour
+            with pytest.raises(SpecimenError, match="cancelled"):
+                list(score_items(detector, cards.items[:4], progress))
+        assert detector.score(probes[1:2])[0].score == 0.9
+    finally:
+        over.set()

@@ -29,11 +29,22 @@ def score_items(
 ) -> Generator[Outcome, None, None]:
     """One outcome for each item, in order, reading the files as it goes."""
     probes = map(probe_of, items)
+    done, answered = 0, list[None]()
+
+    def report() -> None:
+        if progress:
+            progress(max(done, len(answered)), len(items))
+
     stream = _with_heat(detector, probes) if heat else stream_of(detector, probes)
+    if detector.remote and not heat:
+        from specimen.detectors.http.vendor import VendorDetector
+
+        if isinstance(detector, VendorDetector):  # its answers count even while an earlier one is late
+            stream = detector.stream(probes, lambda *_: answered.append(None), report)
     with closing(stream) as outcomes:
-        for done, outcome in enumerate(outcomes, 1):
-            if progress:
-                progress(done, len(items))
+        for outcome in outcomes:
+            done += 1
+            report()
             yield outcome
 
 

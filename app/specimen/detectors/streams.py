@@ -20,24 +20,32 @@ def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def ahead(
-    function: Callable[[T], R], values: Iterable[T], threads: int, depth: int
+    function: Callable[[T], R],
+    values: Iterable[T],
+    threads: int,
+    depth: int,
+    idle: Callable[[], None] = lambda: None,
 ) -> Generator[R, None, None]:
-    """`map`, with up to `depth` results being made while the caller uses the earlier ones."""
+    """`map`, with up to `depth` results being made while the caller uses the earlier ones.
+
+    `idle` is called, in the caller's thread, for each second that it waits.
+    """
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:
         for value in values:
             pending.append(pool.submit(function, value))
             if len(pending) > depth:
-                yield _awaited(pending.popleft())
+                yield _awaited(pending.popleft(), idle)
         while pending:
-            yield _awaited(pending.popleft())
+            yield _awaited(pending.popleft(), idle)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _awaited(future: Future[R]) -> R:
+def _awaited(future: Future[R], idle: Callable[[], None]) -> R:
     """A cancelled job does not sit out the time limit of a vendor that hangs."""
     while not wait([future], _CHECK_SECONDS).done:
         current_check()()
+        idle()
     return future.result()

@@ -19,6 +19,7 @@ from specimen.detectors.actions import UNDECIDED
 from specimen.detectors.faults import Streak
 from specimen.detectors.http.access import Access
 from specimen.detectors.http.answers import NoScore, beside_score, own_score
+from specimen.detectors.http.connections import Connections
 from specimen.detectors.http.rate_limit import Pace, Stop, retry_after
 from specimen.detectors.interface import BAD_ANSWER, UNREADABLE, Outcome, Probe, StreamingDetector
 from specimen.detectors.record import Record
@@ -68,25 +69,31 @@ class VendorDetector(StreamingDetector):
         return httpx.create_ssl_context()
 
     def stream(
-        self, probes: Iterable[Probe], answered: Callable[[Probe, Outcome], None] = lambda *_: None
+        self,
+        probes: Iterable[Probe],
+        answered: Callable[[Probe, Outcome], None] = lambda *_: None,
+        idle: Callable[[], None] = lambda: None,
     ) -> Generator[Outcome, None, None]:
         """Raises VendorError once the service is plainly out of order.
 
         `answered` is told of each outcome the moment that it comes, in any order and from any thread.
+        `idle` is called for each second that the next outcome is waited for.
         """
         url, headers = self._access.resolved()
         threads, stop, streak = self._vendor.concurrency, Stop(current_check()), Streak(self.name)
         limits = httpx.Limits(max_keepalive_connections=threads)
         # Redirects are not followed: they would take the image and the key to a host that nobody named.
-        client = http_client(
-            url, headers=headers, timeout=self._vendor.timeout, limits=limits, verify=self._trusted
+        client = Connections(
+            http_client(
+                url, headers=headers, timeout=self._vendor.timeout, limits=limits, verify=self._trusted
+            )
         )
 
         def ask(probe: Probe) -> _Try:
             answered(probe, (last := self._ask(client, url, stop, probe)).outcome)
             return last
 
-        with client, closing(ahead(ask, probes, threads, threads * _WINDOW)) as answers:
+        with closing(client), closing(ahead(ask, probes, threads, threads * _WINDOW, idle)) as answers:
             try:
                 for last in answers:
                     self._scored |= last.outcome.score is not None
@@ -102,10 +109,10 @@ class VendorDetector(StreamingDetector):
         url, headers = self._access.resolved()
         timeout = min(self._vendor.timeout, patience)
         with http_client(url, headers=headers, timeout=timeout, verify=self._trusted) as client:
-            tried = self._try(client, url, file, self._answered)
+            tried = self._try(Connections(client), url, file, self._answered)
         return tried.outcome, tried.detail
 
-    def _ask(self, client: httpx.Client, url: str, stop: Stop, probe: Probe) -> _Try:
+    def _ask(self, client: Connections, url: str, stop: Stop, probe: Probe) -> _Try:
         if (file := as_upload(probe.data)) is None:
             return _Try(UNREADABLE)
         seen = self._answered
@@ -135,12 +142,12 @@ class VendorDetector(StreamingDetector):
         silent = not self._reached and (state.seconds_since_start or 0) > 1.5 * self._vendor.timeout
         return silent or state.attempt_number > self._vendor.retries
 
-    def _try(self, client: httpx.Client, url: str, file: _File, seen: int) -> _Try:
+    def _try(self, client: Connections, url: str, file: _File, seen: int) -> _Try:
         """Only the kind of an error is kept: its text may repeat the URL or a header."""
         _sending.set(True)
         deadline = time.monotonic() + self._vendor.timeout
         try:
-            with client.stream("POST", url, files={self._vendor.field: file}) as response:
+            with client.post(url, {self._vendor.field: file}) as response:
                 self._reached = True
                 return (
                     self._read(response, deadline) if response.is_success else self._refused(response, seen)
