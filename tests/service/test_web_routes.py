@@ -58,13 +58,13 @@ def test_a_profile_keeps_its_template_whose_versions_can_be_removed(client, tmp_
 
 def test_a_vendors_scoring_counts_each_image(client, batch, vendor):
     answers = threading.Semaphore(0)
-    vendor.answer = lambda body: answers.acquire(timeout=60) and 0.5
-    added = {"name": "counted", "url": vendor.url, "higher_means": "attack", "concurrency": 1}
+    vendor.answer = lambda body: answers.acquire(timeout=300) and 0.5
+    added = {"name": "counted", "url": vendor.url, "higher_means": "attack", "timeout": 300}
     client.post("/v1/detectors", json=added).raise_for_status()
     job = submit(client, "scorings", {"data": id_of(batch), "detector": "counted"})
-    until(lambda: answers.release() or progress(client, job), "some images to be counted")
-    assert progress(client, job) < 12
-    answers.release(12)
+    answers.release(5)
+    until(lambda: progress(client, job) == 5, "the answers to be counted")
+    answers.release(7)
     assert ended(client, job)["progress"] == {"done": 12, "total": 12, "fraction": 1}
     client.delete("/v1/detectors/counted")
 

@@ -11,7 +11,7 @@ from specimen.api.context import Context, Service
 from specimen.attacks.registry import BUILT_IN
 from specimen.batch.template_trial import details
 from specimen.core.errors import InputError
-from specimen.core.library import Kind, Library
+from specimen.core.library import BASELINE, Kind, Library
 from specimen.generators.stored import list_generators
 from specimen.plan.profile import open_profile
 from specimen.store.jobs import Job
@@ -53,7 +53,8 @@ def profile(service: Service, name: str) -> dict[str, Any]:
 
 @router.get("/library/{kind}", summary="Every version of your own assets, and the names that are taken")
 def holdings(service: Service, kind: Kind) -> Holdings:
-    library = service.library
+    # The jobs come first, so that the name of one that ends just now is in one list or the other.
+    library, live = service.library, [job for job in service.store.jobs.live() if job.owner == service.owner]
     current, users = library.versions(kind), _users(library, kind)
     versions = [
         Version(name=name, version=version, current=current[name] == version, used_by=users.get(one, []))
@@ -61,7 +62,6 @@ def holdings(service: Service, kind: Kind) -> Holdings:
         for name, _, version in [one.partition("@")]
         if library.owns(kind, name)
     ]
-    live = (job for job in service.store.jobs.live() if job.owner == service.owner)
     promised = {name for job in live for made, name in _made_by(job) if made == kind and name}
     return Holdings(versions=versions, taken=sorted({*current, *promised, *_built_in(kind)}))
 
@@ -81,7 +81,7 @@ def _made_by(job: Job) -> Iterator[tuple[str | None, str | None]]:
 
 
 def _built_in(kind: Kind) -> tuple[str, ...]:
-    return bundled_names() if kind == "templates" else ()
+    return {"templates": bundled_names(), "detectors": (BASELINE,)}.get(kind, ())
 
 
 def _remove_version(service: Context, kind: Kind, reference: str) -> None:

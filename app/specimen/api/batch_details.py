@@ -1,17 +1,20 @@
-"""The routes that tell what a batch was made from, and what its rows hold."""
+"""The routes that tell what a batch was made from and what its rows hold, and show a benchmark's images."""
 
+import re
 from collections import defaultdict
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
 from specimen.api.batches import previewable
 from specimen.api.context import Service
+from specimen.api.downloads import MEDIA_TYPES
 from specimen.api.forms import Body, documented
 from specimen.core.tables import Row
 from specimen.jobs.batches import StoredBatch
-from specimen.plan.request import Request, read_request
+from specimen.plan.request import SPLITS, Request, read_request
+from specimen.suites.image_set import kept
 
 router = APIRouter(prefix="/v1")
 _MOST_SHARDS, _MOST_VALUES, _FIRST_ROWS = 64, 30, 5
@@ -26,6 +29,7 @@ _UNIQUE = (
 )
 _COUNTED = {"template": "templates", "attack": "attacks", "label": "labels", "split": "splits"}
 _FOUND_ANEW = {"fonts", "textures", "generators"}
+_SUITE_FILE = re.compile(r"(\w[\w.-]{0,99}/){1,4}\w[\w.-]{0,199}\.(jpg|png|json)", re.ASCII)
 _Wanted = Annotated[list[int] | None, Query(max_length=200, description="Rows to give beside the first five")]
 
 
@@ -57,6 +61,18 @@ def request(service: Service, id: str) -> dict[str, Any]:
     """With its rows, and without the keys that have their default."""
     asked = StoredBatch(service.store, service.job("batches", id)).request()
     return read_request(asked).model_dump(mode="json", exclude_defaults=True, exclude=_FOUND_ANEW)
+
+
+@router.get("/benchmarks/{id}/images/{path:path}", tags=["benchmarks"], response_class=Response)
+def suite_image(service: Service, id: str, path: str) -> Response:
+    """By its `file_name` in the scores. With `.json` in place of its suffix, its annotation."""
+    suite = (service.finished("benchmarks", id).result or {}).get("suite")
+    if not (images := isinstance(suite, dict) and kept(suite["reference"], service.library)):
+        raise HTTPException(404, "the benchmark's images are not kept")
+    places = (images.folder / split / path for split in SPLITS) if _SUITE_FILE.fullmatch(path) else ()
+    if not (file := next((place for place in places if place.is_file()), None)):
+        raise HTTPException(404, "the benchmark has no such image")
+    return Response(file.read_bytes(), media_type=MEDIA_TYPES[file.suffix])
 
 
 @router.post(

@@ -27,8 +27,10 @@ class EvaluationTask(OperationTask):
         if asked.get("key") and not images:
             raise InputError("a key that names data does not go with `images` set to false")
         scoring = next((id for id in listed(asked.get("scores", [])) if isinstance(id, str)), None)
-        if not (scoring and images):
-            return super().job_spec(entry, asked, uploads, store, owner)
+        if not (scoring and images) or "/" in scoring:  # a benchmark's scores hold their labels
+            spec = super().job_spec(entry, asked, uploads, store, owner)
+            _require_the_same_images(spec, store)
+            return spec
         if not asked.get("key") and not any(name.startswith("key/") for name in uploads):
             asked["key"] = finished_job(store, owner, "scorings", scoring).request["data"]
         spec, library = super().job_spec(entry, asked, uploads, store, owner), store.library(owner)
@@ -38,6 +40,13 @@ class EvaluationTask(OperationTask):
         local = [name for name in used if _is_local(name, library)]
         named = (name for key in ("detectors", "score_with") for name in spec.request.get(key, ()))
         return replace(spec, lane=lane_for([*local, *named], library))
+
+
+def _require_the_same_images(spec: JobSpec, store: Store) -> None:
+    """Two suites may give the same names to different images."""
+    jobs = (store.jobs.get(name.partition("/")[2]) for name in spec.inputs if name.startswith("benchmarks/"))
+    if len({job.result["suite"]["fingerprint"] for job in jobs if job and job.result}) > 1:
+        raise InputError("the benchmarks were run on different images, so their scores cannot be compared")
 
 
 def _is_local(detector: str, library: Library) -> bool:

@@ -131,6 +131,19 @@ def finished_job(store: Store, owner: str, kind: str, id: str) -> Job:
     return job
 
 
+def job_file(store: Store, owner: str, role: Input, name: str) -> tuple[Job, str]:
+    """The job and the file that an id stands for. Scores may also be a benchmark's, as ID/DETECTOR."""
+    assert role.job
+    id, _, detector = name.partition("/")
+    if not detector or role.job[0] != "scorings":
+        return finished_job(store, owner, role.job[0], name), role.job[1]
+    job = finished_job(store, owner, "benchmarks", id)
+    for run in (job.result or {}).get("runs", ()):
+        if detector in (run["name"], run["reference"]) and not run["stopped"]:
+            return job, run["scores"]
+    raise InputError(f"{job.reference} has no complete scores of '{detector}'")
+
+
 def _without_path(meta: IO[bytes]) -> Any:
     """What lies beside a scores file names the folder that was scored, which is not to be followed here."""
     content = parse_json(decode_text(meta.read(_MAX_META_BYTES), META_SUFFIX), META_SUFFIX)

@@ -11,7 +11,7 @@ import orjson
 from specimen.core.errors import InputError
 from specimen.core.options import listed
 from specimen.jobs.data import data_folder, find_data
-from specimen.jobs.inputs import Uploads, finished_job, local_request, saved
+from specimen.jobs.inputs import Uploads, job_file, local_request, saved
 from specimen.jobs.task import PRIVATE, RESULT, RESULTS, JobSpec, Task
 from specimen.operations.fields import Images, Input, Local, Output, Role
 from specimen.operations.operation import Context, Operation
@@ -41,7 +41,7 @@ class OperationTask(Task):
 
         def named(role: Role, name: str) -> Path:
             if isinstance(role, Input) and role.job:
-                job = finished_job(store, owner, role.job[0], name)
+                job = job_file(store, owner, role, name)[0]
                 inputs.extend([job.reference, *job.inputs])
             else:
                 source = find_data(store, owner, name)
@@ -89,12 +89,12 @@ class OperationTask(Task):
 
     def named(self, role: Role, name: str) -> Path:
         if isinstance(role, Input) and role.job:
-            job = finished_job(self.store, self.job.owner, role.job[0], name)
-            if role.job[1] not in job.files:
-                raise InputError(f"{job.reference} has no {role.job[1]}")
-            pack = PRIVATE if role.job[1] in OperationTask.private(job) else RESULTS
-            unpack(self.store.files, job_path(name, pack), self.scratch / name)
-            return self.scratch / name / role.job[1]
+            job, file = job_file(self.store, self.job.owner, role, name)
+            if file and file not in job.files:
+                raise InputError(f"{job.reference} has no {file}")
+            pack = PRIVATE if file in OperationTask.private(job) else RESULTS
+            unpack(self.store.files, job_path(job.id, pack), self.scratch / job.id)
+            return self.scratch / job.id / file
         return data_folder(self, name)
 
     def told(self, result: dict[str, Any]) -> dict[str, Any]:

@@ -1,77 +1,75 @@
 // Composes a request for a batch, with a live preview.
 
-import { Refusal, key, listed, objectUrl, post, posting, send } from "./api.js";
-import {
-  action, aside, chip, errorBox, field, fields, form, go, h, heading, input, number, panel, put, row, select, showError,
-} from "./dom.js";
-import { layerSwitches, picture } from "./picture.js";
+import { get, listed, submit } from "./api.js";
+import { chip, decimal, drafts, field, fields, form, group, input, keepDraft, number, select } from "./controls.js";
+import { aside, button, columns, folded, go, h, heading, keepInAddress, panel, put, row } from "./dom.js";
+import { action, check, clearFaults, errorBox, showError } from "./faults.js";
+import { keepPeople, peopleFile } from "./people-file.js";
+import { layerSwitches, picture, preview } from "./picture.js";
+import { curl, draftOf, requestOf } from "./request.js";
+import { ATTACKS, LABELS, VIEWS, bare, plain } from "./words.js";
 
-const SHOWN_LINES = 200;
-const LAST_PREVIEW = 99;
+const [LAST_PREVIEW, USUAL_COUNT] = [99, 100];
+const KINDS = ["templates", "attacks", "portraits", "scenes", "profiles"];
+const DATE_ORDERS = [["", "told from the file"], ["day-first", "3 April"], ["month-first", "March 4"]];
 
-export async function compose(page, { signal }) {
-  const [templates, attacks, portraits, scenes, profiles] = await Promise.all(
-    ["templates", "attacks", "portraits", "scenes", "profiles"].map(listed),
-  );
-  const names = (things) => things.map((thing) => thing.name);
-  const lines = h("div", { class: "scroll lines" });
+export async function compose(page, { signal, query }) {
+  const stock = Object.fromEntries(await Promise.all(KINDS.map(async (kind) => [kind, await listed(kind, signal)])));
+  const draft = await firstDraft(query, stock, signal);
+  let [index, drawing, timer, fresh] = [0, new AbortController()];
+  const people = peopleFile(() => ((fresh = true), step(-index)));
   const drawn = h("div", {},
-    fields(number("Documents", "count", 100, 1), number("Women, %", "women", null, 0, 100),
-      number("Youngest", "youngest", null, 0, 120), number("Oldest", "oldest", null, 0, 120)),
+    fields(decimal("Women, %", "women", { min: 0, max: 100, keys: "people.sex sex" }),
+      number("Youngest", "youngest", { min: 0, max: 120 }), number("Oldest", "oldest", { min: 0, max: 120, keys: "people.age age" })),
     aside("Leave a box empty for a natural mix."));
-  const uploaded = h("div", { hidden: true },
-    fields(input("CSV, TSV, XLSX or JSON: a row for each person, or distributions", "metadata", { type: "file" }, true),
-      select("03/04/1990 is", "date_order", [["", "told from the file"], ["day-first", "3 April"], ["month-first", "March 4"]])),
-    lines);
-  const controls = form(
-    panel("Templates", row(templates.map(({ name }) => chip("templates", name, name, name === "utopia-id")))),
-    panel("People",
-      row(chip("people", "drawn", "By distribution", true, "radio"), chip("people", "file", "From a file", false, "radio")),
-      drawn, uploaded),
-    panel("Views", row(chip("views", "template", "Template", true), chip("views", "scan", "Scan"),
-      chip("views", "mobile", "Phone photo"), chip("sides", "front", "Front", true), chip("sides", "back", "Back"))),
-    panel("Attacks",
-      fields(attacks.map((kind) => input(`${kind}, %`, `attack:${kind}`, { type: "number", min: 0, max: 100, placeholder: 0 }))),
-      row(chip("paired", "yes", "Add each attack's untouched twin"), chip("masks", "yes", "Write masks"))),
-    panel(null, h("details", {}, h("summary", {}, "More settings"), fields(
-      number("Seed", "seed", 0, 0),
-      select("Splits", "splits", [["", "test only"], ["three", "70 / 15 / 15"]]),
-      select("Profile", "profile", [["", "none"], ...names(profiles)]),
-      select("Portraits", "portraits", names(portraits)),
-      select("Scenes", "scenes", names(scenes)),
-      field("Other keys of the request, as JSON",
-        h("textarea", { name: "more", rows: 3, placeholder: '{"parameters": {"scan.dpi": 200}}' }), true),
-    ))),
-  );
+  const uploaded = h("div", {}, people.element, fields(select(LABELS.date_order, "date_order", DATE_ORDERS),
+    input(LABELS.encoding, "encoding", { placeholder: "told from the file" }), input(LABELS.sheet, "sheet", { placeholder: "of a workbook" })));
+  const [box, stage, caption, command] = [errorBox(), h("div", { class: "stage" }), h("span", { class: "aside grow" }), h("pre", { hidden: true })];
 
-  const [box, stage, caption] = [errorBox(), h("div", { class: "stage" }), h("span", { class: "aside grow" })];
-  const command = h("pre", { hidden: true });
-  let [index, drawing, timer] = [0, new AbortController()];
+  const fromFile = () => controls.elements.people.value === "file";
+
+  async function asked() {
+    check(controls);
+    return [requestOf(controls, stock.attacks), fromFile() ? await people.file() : undefined];
+  }
+
+  // Rows decide the count themselves. Distributions may state one, and otherwise need one.
+  function suitCount({ people: rows, count }) {
+    const control = controls.elements.count;
+    if (fresh) control.value = rows ? "" : (count ?? (control.value || USUAL_COUNT));
+    control.required = !rows && !count;
+    control.placeholder = rows ? "one for each row" : (count ?? "");
+    if (fresh) controls.dispatchEvent(new Event("input"));
+    fresh = false;
+  }
 
   async function refresh() {
     drawing.abort();
     const own = AbortSignal.any([signal, (drawing = new AbortController()).signal]);
-    uploaded.hidden = !(drawn.hidden = controls.elements.people.value === "file");
-    let metadata;
+    uploaded.hidden = !(drawn.hidden = fromFile());
+    let request, metadata;
     try {
-      let request;
-      ({ request, metadata } = read(controls));
+      if (fromFile()) metadata = await people.file();
+      const reading = Object.fromEntries(["encoding", "sheet"].map((name) => [name, controls.elements[name].value.trim() || undefined]));
+      suitCount(metadata ? await people.show(metadata, reading, [], own) : {});
+      [request] = await asked();
       put(command, curl(request, metadata));
-      const options = { ...posting(request, { metadata }), signal: own };
-      const [url, notes] = await Promise.all([
-        objectUrl(`/v1/preview?index=${index}`, options),
-        send(`/v1/preview/annotation?index=${index}`, options).then((answer) => answer.json()),
-      ]);
+      const [url, notes] = await preview(request, own, { metadata }, index);
       put(stage, picture(url, notes)).classList.remove("stale");
       put(caption, `Image ${index + 1} · ${notes.template} · ${notes.attack === "none" ? "bona fide" : notes.attack}`);
-      put(box);
-      await showLines(lines, metadata, []);
+      clearFaults(box);
     } catch (error) {
       if (own.aborted) return;
-      if (index > 0) return step(-index); // past the last image
+      if (index > 0 && request) return step(-index); // past the last image
       stage.classList.add("stale");
+      if (error.status === 413) {
+        clearFaults(box);
+        put(caption);
+        return put(stage, aside("There is no preview. ", plain(error.message)));
+      }
       showError(box, error);
-      await showLines(lines, metadata, error.errors ?? []);
+      if (request && metadata) await people.show(metadata, request, error.errors ?? [], own).catch(people.clear);
+      else if (!metadata) people.clear();
     }
   }
 
@@ -80,75 +78,72 @@ export async function compose(page, { signal }) {
     return refresh();
   }
 
-  controls.addEventListener("input", ({ target }) => {
-    const tuned = target.name === "profile" && profiles.find(({ name }) => name === target.value)?.template;
-    if (tuned) for (const one of controls.elements.templates) one.checked = one.value === tuned.split("@")[0];
-    clearTimeout(timer);
-    timer = setTimeout(refresh, 150);
-  });
   const generate = action("Generate batch", box, async () => {
-    const { request, metadata } = read(controls);
-    go(`batches/${(await post("/v1/batches", request, { metadata })).id}`);
+    const [request, metadata] = await asked();
+    go(await submit("batches", request, { metadata }));
   }, "primary");
   const copy = action("Copy as curl", box, async () => {
-    const { request, metadata } = read(controls);
-    put(command, curl(request, metadata)).hidden = false;
+    put(command, curl(...(await asked()))).hidden = false;
     getSelection().selectAllChildren(command);
     await navigator.clipboard?.writeText(command.textContent); // only on localhost and over HTTPS
   });
-  const arrow = (label, text, by) => h("button", { "aria-label": label, onclick: () => step(by) }, text);
-  put(page,
-    heading("Compose a batch", "Labelled documents of invented people. The preview is the very image that the batch will hold."),
-    h("div", { class: "columns" }, controls, h("div", { class: "sticky" }, panel("Preview", stage,
-      row(arrow("Previous image", "←", -1), arrow("Next image", "→", 1), caption, layerSwitches(stage, false)),
-      box, row(generate, copy), command))));
+  const arrow = (label, text, by) => button(text, () => step(by), { "aria-label": label });
+  const controls = form(columns(
+    h("div", {}, panels(stock, draft, drawn, uploaded)),
+    h("div", { class: "sticky" }, panel("Preview", stage,
+      row(arrow("Previous image", "←", -1), arrow("Next image", "→", 1), caption, layerSwitches(stage)),
+      box, row(generate, copy, button("Start afresh", () => go("compose?afresh=1"), { class: "quiet" })), command))));
+
+  controls.addEventListener("input", ({ target }) => {
+    if (!target.name || target.type === "file") return;
+    const tuned = target.name === "profile" && stock.profiles.find(({ name }) => name === target.value)?.template;
+    if (tuned) for (const one of controls.elements.templates) one.checked = one.value === bare(tuned);
+    fresh ||= target.name === "people";
+    clearTimeout(timer);
+    timer = setTimeout(refresh, 150);
+  });
+  addEventListener("focus", () => fromFile() && people.file().catch(refresh), { signal }); // back from an editor
+  keepDraft(controls, "compose", draft);
+  controls.querySelector("details").open = ["request", "profile", "splits"].some((name) => controls.elements[name].value);
+  put(page, heading("Compose a batch", "Labelled documents of invented people. The preview is the very image that the batch will hold."), controls);
   await refresh();
 }
 
-function read(controls) {
-  const data = new FormData(controls);
-  const given = (name) => (data.get(name) ? Number(data.get(name)) : undefined);
-  const request = { templates: data.getAll("templates"), views: data.getAll("views"), sides: data.getAll("sides") };
-  let metadata;
-  if (data.get("people") === "file") {
-    [metadata] = controls.elements.metadata.files;
-    if (!metadata) throw new Refusal({ detail: "choose a file of people" });
-    request.date_order = data.get("date_order") || undefined;
-  } else {
-    const [women, min, max] = ["women", "youngest", "oldest"].map(given);
-    const people = {};
-    if (women !== undefined) people.sex = { choice: { F: women, M: 100 - women }, quota: true };
-    if ((min ?? max) !== undefined) people.age = { uniform: [min ?? 18, max ?? 85] };
-    Object.assign(request, { count: given("count") }, Object.keys(people).length && { people });
+// The address may name a batch to start from, or an asset to use.
+async function firstDraft(query, stock, signal) {
+  let draft = query.has("afresh") ? {} : drafts.get("compose");
+  if (query.has("from")) {
+    const request = await get(`/v1/batches/${encodeURIComponent(query.get("from"))}/request`, signal);
+    const current = ["templates", "portraits", "scenes", "profiles"].flatMap((kind) => stock[kind].map((one) => `${one.name}@${one.version}`));
+    draft = draftOf(request, stock.attacks, current);
+    if (request.rows) await keepPeople(new File([JSON.stringify(request.rows)], `people-of-${query.get("from").slice(0, 6)}.json`));
   }
-  for (const name of data.keys()) {
-    if (name.startsWith("attack:") && given(name)) (request.attacks ??= {})[name.slice(7)] = given(name) / 100;
-  }
-  for (const flag of ["paired", "masks"]) if (data.has(flag)) request[flag] = true;
-  for (const name of ["profile", "portraits", "scenes"]) {
-    if (controls.elements[name].selectedIndex > 0) request[name] = data.get(name);
-  }
-  if (data.get("splits")) request.splits = { train: 0.7, validation: 0.15, test: 0.15 };
-  return { request: { ...request, seed: given("seed"), ...JSON.parse(data.get("more").trim() || "{}") }, metadata };
+  for (const name of ["templates", "profile", "portraits", "scenes", "views"].filter((name) => query.has(name))) draft[name] = [query.get(name)];
+  keepInAddress([]);
+  return draft;
 }
 
-function curl(request, metadata) {
-  const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-  const json = JSON.stringify(request);
-  const body = metadata
-    ? [`--form-string ${quoted(`request=${json}`)}`, `-F ${quoted(`metadata=@"${metadata.name.replace(/["\\]/g, "\\$&")}"`)}`]
-    : ["-H 'Content-Type: application/json'", `-d ${quoted(json)}`];
-  const signed = key.get() ? ['-H "Authorization: Bearer $SPECIMEN_API_KEY"'] : [];
-  return [`curl ${quoted(`${location.origin}/v1/batches`)}`, ...signed, ...body].join(" \\\n  ");
-}
-
-// The file's first lines and its bad ones, each with its faults. Only in a text table is a row a line.
-async function showLines(holder, file, errors) {
-  const text = file && /\.(csv|tsv|txt|jsonl)$/i.test(file.name) ? (await file.text()).trimEnd().split(/\r\n?|\n/) : [];
-  const faults = new Map(text.slice(0, 6).map((_, at) => [at + 1, []]));
-  for (const error of errors.filter(({ row }) => row)) faults.set(error.row, [...(faults.get(error.row) ?? []), error]);
-  const shown = [...faults].sort(([a], [b]) => a - b).slice(0, SHOWN_LINES);
-  put(holder, h("table", {}, shown.map(([line, own]) => h("tr", { class: own.length > 0 && "bad" },
-    h("td", {}, line),
-    h("td", {}, h("code", {}, text[line - 1]), own.map(({ column, message }) => h("div", {}, column && `${column}: `, message)))))));
+function panels({ templates, attacks, portraits, scenes, profiles }, draft, drawn, uploaded) {
+  const names = (things, name) => [...things.map((thing) => thing.name), ...(draft[name] ?? []).filter((one) => one.includes("@"))];
+  const share = (kind) => decimal(`${kind}, %`, `attacks.${kind}`, { min: 0, max: 100, placeholder: 0, hint: ATTACKS[kind] });
+  return [
+    panel(null, group("Templates", "templates template", row(names(templates, "templates").map((name) => chip("templates", name, name, name === "utopia-id"))))),
+    panel(null, group("People", "people",
+      row(chip("people", "drawn", "By distribution", true, "radio"), chip("people", "file", "From a file", false, "radio")),
+      fields(number("Documents", "count", { value: USUAL_COUNT, min: 1 })), drawn, uploaded)),
+    panel(null,
+      group("Views", "views", row(Object.entries(VIEWS).map(([view, label]) => chip("views", view, label, view === "template")))),
+      group("Sides", "sides", row(chip("sides", "front", "Front", true), chip("sides", "back", "Back")))),
+    panel(null, group("Attacks", "attacks attack", aside("The share of the documents that gets each. The rest are bona fide, that is, genuine."),
+      fields(attacks.map(share)), row(chip("paired", "yes", "Add each attack's untouched twin"), chip("masks", "yes", "Write masks")))),
+    panel(null, folded("More settings", fields(
+      number("Seed", "seed", { value: 0, min: 0 }),
+      select("Splits", "splits", [["", "test only"], ["three", "70 / 15 / 15"]]),
+      select("Profile", "profile", [["", "none"], ...names(profiles, "profile")]),
+      select("Portraits", "portraits", names(portraits, "portraits")),
+      select("Scenes", "scenes", names(scenes, "scenes")),
+      field(LABELS.request, h("textarea", { name: "request", rows: 3, placeholder: '{"parameters": {"scan.dpi": 200}}' }),
+        { wide: true, hint: "As JSON. These outrank the controls above." }),
+    ))),
+  ];
 }

@@ -17,55 +17,36 @@ export const h = (tag, attributes = {}, ...children) => filled(document.createEl
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const heading = (title, lead) => [h("h1", {}, title), h("p", { class: "lead" }, lead)];
+export function heading(title, lead) {
+  document.title = `${title} · Specimen`;
+  return [h("h1", {}, title), h("p", { class: "lead" }, lead)];
+}
+
 export const panel = (title, ...children) => h("section", { class: "panel" }, title && h("h2", {}, title), children);
+export const columns = (...children) => h("div", { class: "columns" }, children);
 export const row = (...children) => h("div", { class: "row" }, children);
-export const fields = (...children) => h("div", { class: "fields" }, children);
 export const aside = (...text) => h("p", { class: "aside" }, text);
 export const badge = (kind, text = kind) => h("span", { class: `state ${kind}` }, text);
-export const field = (label, control, wide) => h("label", { class: wide ? "field wide" : "field" }, label, control);
-export const input = (label, name, attributes = {}, wide = false) => field(label, h("input", { name, ...attributes }), wide);
-export const number = (label, name, value, min, max) => input(label, name, { type: "number", value, min, max });
+export const folded = (title, ...children) => h("details", {}, h("summary", {}, title), children);
+export const to = (path, text, kind) => h("a", { href: `#/${path}`, class: kind }, text);
+export const button = (text, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, text);
 
-// An option is a value, or a value and its label.
-export function select(label, name, options, wide = false) {
-  const items = options.map((one) => [one].flat()).map(([value, text]) => h("option", { value }, text ?? value));
-  return field(label, h("select", { name, "aria-label": label }, items), wide);
-}
-
-export const chip = (name, value, label = value, checked = false, type = "checkbox") =>
-  h("label", { class: "chip" }, h("input", { type, name, value, checked }), label);
-
+// On a narrow screen each row becomes a card, in which `data-title` names the cells.
 export function table(header, rows) {
-  const head = header && h("thead", {}, h("tr", {}, header.map((title) => h("th", {}, title))));
-  const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))));
-  return h("div", { class: "scroll" }, h("table", {}, head, h("tbody", {}, body)));
+  const cells = (own) => own.map((cell, at) => h("td", { "data-title": at > 0 && header[at] }, cell));
+  return h("table", { class: "cards" },
+    h("thead", {}, h("tr", {}, header.map((title) => h(title ? "th" : "td", {}, title)))),
+    h("tbody", {}, rows.map((own) => h("tr", {}, cells(own)))));
 }
 
-export const errorBox = () => h("div", { class: "error", role: "alert" });
+// Names and values. One without a value is left out.
+export const facts = (pairs) =>
+  h("dl", {}, pairs.filter(([, value]) => value || value === 0).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 
-export function showError(box, error, errors = error.errors ?? []) {
-  if (error.name === "AbortError") return;
-  const place = ({ row, column }) => [row && `row ${row}`, column].filter(Boolean).join(", ");
-  const items = errors.slice(0, 20).map((one) => h("li", {}, place(one) && `${place(one)}: `, one.message));
-  put(box, error.message.replace(/^./, (first) => first.toUpperCase()), items.length > 0 && h("ul", {}, items));
-}
-
-// A button that is disabled while its work runs, and tells of a failure in `box`.
-export function action(label, box, work, kind = "") {
-  const onclick = async () => {
-    button.disabled = true;
-    put(box);
-    try {
-      await work();
-    } catch (error) {
-      showError(box, error);
-    }
-    button.disabled = false;
-  };
-  const button = h("button", { type: "button", class: kind, onclick }, label);
-  return button;
-}
-
-export const form = (...children) => h("form", { onsubmit: (event) => event.preventDefault() }, children);
 export const go = (path) => (location.hash = `#/${path}`);
+
+// Keeps a screen's choices in its address, for Back and a reload.
+export function keepInAddress(entries) {
+  const query = new URLSearchParams(entries.filter(([, value]) => value)).toString();
+  history.replaceState(null, "", location.hash.split("?")[0] + (query && `?${query}`));
+}

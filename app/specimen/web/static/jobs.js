@@ -1,68 +1,55 @@
-// The list of jobs, and the page of one.
+// The list of jobs.
 
-import { follow, get, isLive, pause, post, send } from "./api.js";
-import { action, aside, badge, errorBox, go, h, heading, put, row, table } from "./dom.js";
-import { batchView } from "./gallery.js";
-import { evaluationView, filesView, scoringView } from "./results.js";
-import { tuningView } from "./tune.js";
+import { KINDS, about, kindName, outcomeBadge } from "./about.js";
+import { isLive, watch } from "./api.js";
+import { fields, form, select } from "./controls.js";
+import { aside, badge, go, h, heading, panel, put, row, table, to } from "./dom.js";
+import { figure, when } from "./words.js";
 
-export const KINDS = {
-  batches: ["Batch", batchView],
-  scorings: ["Scoring", scoringView],
-  evaluations: ["Evaluation", evaluationView],
-  tunings: ["Tuning", tuningView],
-  trainings: ["Training", filesView],
-  learnings: ["Learning", filesView],
-  imports: ["Import", filesView],
-  audits: ["Audit", filesView],
-  comparisons: ["Comparison", filesView],
-  consistencies: ["Consistency", filesView],
-};
+const PAGE = 25;
+const STATES = ["queued", "running", "done", "failed", "cancelled"];
 
-const bar = (job) => h("progress", { value: job.progress.fraction, "aria-label": "Progress" });
-const bare = (reference) => reference?.split("@")[0];
+export const bar = (job) => h("progress", { value: job.progress.done > 0 && job.progress.fraction, "aria-label": "Progress" });
 
-export function about({ request, progress }) {
-  const { templates, views, name, detector, profile, data } = request;
-  if (!templates) return [name, detector, profile, data].map(bare).filter(Boolean).join(" · ");
-  const names = (Array.isArray(templates) ? templates : Object.keys(templates)).map(bare);
-  return `${progress.total.toLocaleString("en")} × ${names.join(", ")} · ${views.join(", ")}`;
-}
+export async function jobList(page, { signal, query }) {
+  const offset = Math.max(Number.parseInt(query.get("offset")) || 0, 0);
+  const filters = form(fields(select("Kind", "kind", [["", "any"], ...Object.entries(KINDS)]), select("State", "state", [["", "any"], ...STATES])));
+  for (const control of filters.elements) control.value = query.get(control.name) ?? "";
+  const asked = (start) => new URLSearchParams([...new FormData(filters), ["offset", start]].filter(([, value]) => value));
+  const list = h("div");
+  let showing = new AbortController();
 
-export async function jobList(page, { signal }) {
-  const list = h("section", { class: "panel jobs" });
-  put(page, heading("Jobs", "The newest 50 of each kind."), list);
-  for (let shown; !signal.aborted; ) {
-    const pages = Object.keys(KINDS).map(async (kind) => (await get(`/v1/${kind}?limit=50`, signal)).items.map((job) => ({ ...job, kind })));
-    const jobs = (await Promise.all(pages)).flat().sort((a, b) => new Date(b.created_at) - new Date(a.created_at));
-    const rows = jobs.map((job) => [
-      h("a", { href: `#/${job.kind}/${job.id}` }, KINDS[job.kind][0]), about(job), badge(job.state), isLive(job) && bar(job),
-      h("span", { class: "spare" }, new Date(job.created_at).toLocaleString())]);
-    if (shown !== (shown = JSON.stringify(jobs))) {
-      put(list, jobs.length ? table(["Job", "What", "State", "", ""], rows) : aside("Nothing yet. ", h("a", { href: "#/compose" }, "Compose a batch"), "."));
-    }
-    await pause(jobs.some(isLive) ? 1000 : 5000);
+  function show({ items, total }, start) {
+    const focused = list.contains(document.activeElement) && document.activeElement.hash;
+    const pages = row(h("span", { class: "aside grow" }, `${figure(start + 1)} to ${figure(start + items.length)} of ${figure(total)}`),
+      start > 0 && to(`jobs?${asked(Math.max(start - PAGE, 0))}`, "Newer", "button"),
+      start + PAGE < total && to(`jobs?${asked(start + PAGE)}`, "Older", "button"));
+    if (items.length) put(list, table(["Job", "State", "Started"], items.map(cellsOf)), pages);
+    else if (total) go(`jobs?${asked(0)}`);
+    else put(list, asked(0).size ? aside("No job matches.") : aside("Nothing yet. ", to("benchmark", "Run a benchmark"), " or ", to("compose", "compose a batch"), "."));
+    [...list.querySelectorAll("a")].find((link) => link.hash === focused)?.focus({ preventScroll: true });
   }
+
+  function follow(start) {
+    showing.abort();
+    const own = AbortSignal.any([signal, (showing = new AbortController()).signal]);
+    return watch(`/v1/jobs?${asked(start)}&limit=${PAGE}`, (found) => show(found, start), ({ items }) => items.some(isLive), own);
+  }
+
+  put(page, heading("Jobs", "They run on the service, so you can leave this page and come back."), panel(null, filters, list));
+  await new Promise((_, fail) => {
+    const begin = (start) => follow(start).catch((error) => error.name === "AbortError" || fail(error));
+    filters.addEventListener("change", () => (history.replaceState(null, "", `#/jobs?${asked(0)}`), begin(0)));
+    begin(offset);
+  });
 }
 
-export async function jobView(page, { signal, kind, id, reload }) {
-  const path = `/v1/${kind}/${id}`;
-  const [title, view] = KINDS[kind];
-  const [top, state, buttons, box, body] = [h("div"), h("div", { class: "row grow" }), row(), errorBox(), h("div")];
-  const cancel = action("Cancel", box, () => post(`${path}/cancel`));
-  const retry = action("Retry", box, () => post(`${path}/retry`).then(reload));
-  const remove = action("Delete", box, async () => {
-    if (confirm("Delete this job and its files?")) await send(path, { method: "DELETE" }).then(() => go("jobs"));
-  }, "danger");
-  put(page, h("div", { class: "job" }, top, state, put(buttons, cancel, retry, remove)), box, body);
-  const update = view(body, { path, signal, box });
-  await follow(path, async (job) => {
-    const { done, total } = job.progress;
-    put(top, heading(`${title} ${id}`, about(job)));
-    put(state, badge(job.state), isLive(job) && h("span", { class: "grow" }, bar(job)),
-      isLive(job) && total > 0 && `${done.toLocaleString("en")} of ${total.toLocaleString("en")}`, job.waiting, job.error);
-    cancel.hidden = !isLive(job);
-    retry.hidden = isLive(job) || job.state === "done";
-    await update(job);
-  }, signal);
+function cellsOf(job) {
+  const [title, more] = about(job.kind, job);
+  return [
+    [h("span", { class: "kind" }, kindName(job.kind)), to(`${job.kind}/${job.id}`, title),
+      h("small", {}, h("code", {}, job.id.slice(0, 6)), more && ` · ${more}`)],
+    [outcomeBadge(job.result?.decision?.outcome) ?? badge(job.state), job.state === "running" && bar(job)],
+    h("span", { class: "moment" }, when(job.created_at)),
+  ];
 }
