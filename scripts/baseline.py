@@ -1,14 +1,15 @@
 """Trains the bundled detector, `baseline`, and writes it into the package.
 
-    python -m scripts.baseline WORK [--documents N] [--epochs N]
+    python -m scripts.baseline WORK [--scale N]
 
-It learns from random weights, on documents that are generated here from the bundled templates, illustrated
-portraits and generated scenes alone. WORK keeps the batches and the checkpoint, so a run can be resumed.
+It starts from random weights, and learns from documents that are generated here from the bundled templates,
+illustrated portraits and generated scenes alone. Flat cards with plain forgeries come first: among subtle
+ones and photos, a young network learns only where the text is. WORK keeps the batches and the checkpoints,
+so a run can be resumed. --scale multiplies the number of documents.
 """
 
 import argparse
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,85 +20,78 @@ from specimen.core.progress import progress_bar
 from specimen.datasets import Dataset, read_dataset
 from specimen.detectors import TrainingSettings, train
 from specimen.detectors.record import ONNX_FILE, RECORD_FILE
-from specimen.template.fonts import bundled_fonts
 
 _SEED = 7_400_100  # far from any that a person or a suite would choose
-_TWO_SIDED = ["erewhon-licence", "herland-permit", "meropis-id", "utopia-id", "utopia-licence"]
+_TEMPLATES = {
+    path.name: 4 if path.name.startswith("utopia") else 1
+    for path in sorted(bundled("templates").iterdir())
+    if path.is_dir()
+}
 _TAMPERING = {
-    "inpaint-rewrite": 0.34,
+    "inpaint-rewrite": 0.36,
     "crop-replace": 0.22,
     "copy-move": 0.18,
-    "portrait-swap": 0.12,
-    "portrait-morph": 0.08,
-    "crafted-template": 0.06,
-}
-# For each view: its share of the documents, and the shares of those that are tampered with and recaptured.
-_VIEWS = {
-    "template": (0.45, 0.75, {}),
-    "scan": (0.17, 0.45, {"print": 0.25}),
-    "mobile": (0.38, 0.3, {"print": 0.2, "screen": 0.2}),
-}
-_WEAR = {"wear.level": {"choice": {"none": 7, "light": 2, "heavy": 1}}}
-_PARAMETERS: dict[str, dict[str, Any]] = {
-    "template": {},
-    "scan": {"scan.page": "a5", "scan.dpi": {"choice": [200, 300, 300]}},
-    "mobile": {"mobile.condition": {"choice": {"normal": 7, "low-light": 1, "glare": 1, "blur": 1}}},
+    "portrait-swap": 0.1,
+    "portrait-morph": 0.06,
+    "crafted-template": 0.08,
 }
 
 
-def requests(documents: int) -> Iterator[dict[str, Any]]:
-    templates = sorted(path.name for path in bundled("templates").iterdir() if path.is_dir())
-    # Other issuers print in other type, so an unknown font or ink alone must not look forged.
-    fonts = bundled_fonts().of_kind("humanist", "grotesque", "condensed", "serif", "mono")
-    foreign = {
-        "text.font": {"choice": [font.name for font in fonts]},
-        "text.ink": {"choice": ["#000000", "#202020", "#383838", "#484850", "#1b2452"]},
-        "text.weight": {"choice": [400, 500, 700]},
+def request(count: int, view: str, tampered: float, least: float, **recaptured: float) -> dict[str, Any]:
+    """`tampered` is a share of the documents; `least` is the lowest strength of an attack."""
+    return {
+        "templates": _TEMPLATES,
+        "count": count,
+        "views": [view],
+        "attacks": {kind: tampered * share for kind, share in _TAMPERING.items()} | recaptured,
+        "parameters": {
+            "attack.strength": {"uniform": [least, 1]},
+            "wear.level": {"choice": {"none": 17, "light": 2, "heavy": 1}},
+        },
     }
-    for view, (share, tampered, recaptured) in _VIEWS.items():
-        attacks = {kind: tampered * part for kind, part in _TAMPERING.items()} | recaptured
-        front = _WEAR | _PARAMETERS[view] | {"attack.strength": {"uniform": [0.15, 1]}}
-        for part, keys in (
-            (0.62, {"templates": templates, "attacks": attacks, "parameters": front}),
-            (0.3, {"templates": templates, "attacks": attacks, "parameters": front | foreign}),
-            (
-                0.08,
-                {
-                    "templates": _TWO_SIDED,
-                    "sides": ["back"],
-                    "attacks": recaptured,
-                    "parameters": _PARAMETERS[view],
-                },
-            ),
-        ):
-            yield keys | {
-                "count": round(documents * share * part),
-                "views": [view],
-                "splits": {"train": 0.93, "validation": 0.07},
-                "masks": True,
-            }
+
+
+# Each stage's name, its epochs and its batches.
+STAGES = (
+    ("flat", 6, [request(1000, "template", 0.8, 0.5)]),
+    (
+        BASELINE,
+        8,
+        [
+            request(420, "template", 0.7, 0.35),
+            request(120, "scan", 0.35, 0.4, print=0.3),
+            request(300, "mobile", 0.2, 0.4, print=0.22, screen=0.18),
+            {"templates": ["utopia-id", "utopia-licence"], "count": 20, "sides": ["back"]},
+        ],
+    ),
+)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--documents", type=int, default=6000)
-    parser.add_argument("--epochs", type=int, default=20)
-    parser.add_argument("--batch-size", type=int, default=256)
+    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--batch-size", type=int, default=64)
     asked = parser.parse_args()
     prepare_process()
-    library, items = Library(asked.work / "home"), []
-    for number, request in enumerate(requests(asked.documents)):
-        batch = specimen.generate(asked.work / f"batch-{number}", request, seed=_SEED + number)
-        items += read_dataset(batch.folder).items
-    settings = TrainingSettings(pretrained=False, size=1024, epochs=asked.epochs, batch_size=asked.batch_size)
-    with progress_bar("Training") as progress:
-        detector = train(Dataset(asked.work, "batch", items), settings, BASELINE, library, progress=progress)
-    target = Path(specimen.__file__).parent / "detectors" / BASELINE
-    target.mkdir(exist_ok=True)
-    for name in (ONNX_FILE, RECORD_FILE):
-        shutil.copy(library.find("detectors", BASELINE).folder / name, target)
-    print(detector.record.model_dump_json(indent=2))
+    library, weights = Library(asked.work / "home"), None
+    for stage, (name, epochs, requests) in enumerate(STAGES):
+        if not library.owns("detectors", name):
+            items = []
+            for number, keys in enumerate(requests, 10 * stage):
+                more = {"count": round(keys["count"] * asked.scale), "seed": _SEED + number, "masks": True}
+                splits = {"train": 0.88, "validation": 0.12}
+                batch = specimen.generate(asked.work / f"batch-{number}", keys | more, splits=splits)
+                items += read_dataset(batch.folder).items
+            data = Dataset(asked.work, "batch", items)
+            settings = TrainingSettings(
+                pretrained=bool(weights), size=1024, epochs=epochs, batch_size=asked.batch_size
+            )
+            with progress_bar(f"Training {name}") as progress:
+                train(data, settings, name, library, progress=progress, weights=weights)
+        weights = library.find("detectors", name).folder / ONNX_FILE
+    for file in (ONNX_FILE, RECORD_FILE):
+        shutil.copy(weights.with_name(file), Path(specimen.__file__).parent / "detectors" / BASELINE)
 
 
 if __name__ == "__main__":

@@ -80,6 +80,11 @@ def test_a_training_goes_on_from_its_checkpoint(prints, library, monkeypatch, de
     assert steps == [1, 2, 3, 4, 5, 6]
 
 
+def test_a_patch_detector_trains_on_the_gpu(prints, library):
+    how = train(prints, TrainingSettings(pretrained=False), "d", library).record.training
+    assert (how.device, how.validation_accuracy) == ("cuda", 1)
+
+
 def test_memory_that_runs_out_shrinks_the_batch_and_is_given_back(gpu, prints, library):
     detector = train(prints, TrainingSettings(**RESNET, size=1024, cover=False), "d", library)
     roomy, held = scores(detector, prints), gpu.memory_reserved()

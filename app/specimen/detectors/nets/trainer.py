@@ -57,7 +57,7 @@ class Trainer:
         self._head = settings.head()
         self._runner = Runner(self._steps)
         self._grid = self._settings.grid or 1
-        start = _file_hash(weights) if weights else "published" if settings.pretrained else settings.seed
+        start = file_hash(weights) if weights else "published" if settings.pretrained else settings.seed
         self._features_key = work_key(self._arch, start, self._steps, self._head.stages, self._grid)
         self.key = work_key(self._features_key, self._settings, data)
 
@@ -197,7 +197,7 @@ def work_key(*parts: object) -> str:
     return hashlib.sha256(repr((_WORK_FORMAT, parts)).encode()).hexdigest()[:16]
 
 
-def _file_hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -10,7 +10,7 @@ from specimen.core import images
 from specimen.core.geometry import Array
 from specimen.core.pixels import blur
 from specimen.detectors.patches.cards import MASK_STEP, Card
-from specimen.detectors.patches.evidence import CELL
+from specimen.detectors.patches.evidence import CELL, with_detail
 
 WIDTH, HEIGHT = 128, 96
 MOST_PATCHES = 16
@@ -54,14 +54,14 @@ def cut_patches(card: Card, usual: Array, suspect: Array | None, rng: np.random.
         places[:aimed] = forged_places(card, aimed, rng)
     elif suspect is not None:
         places[: (aimed := (aimed + 1) // 2)] = suspect
-    scale = 1.0 if rng.random() < 0.5 else float(np.exp(rng.uniform(-0.15, 0.15)))
+    scale = 1.0 if rng.random() < 0.7 else rng.uniform(0.92, 1.08)
     corners = (places * card.size) + (rng.uniform(-0.35, 0.35, (count, 2)) - 0.5) * _SIZE * scale
     corners = corners.clip(0, np.maximum(card.size - _SIZE * scale, 0)).round()
     pixels = _cut(card.pixels(), corners, scale, (WIDTH, HEIGHT))
     for patch in pixels.reshape(count, HEIGHT, WIDTH, 3):
         if rng.random() < _SCRIBBLED:
             _scribble(patch, rng)
-    pixels = _altered(pixels, rng)
+    pixels = with_detail(_altered(pixels, rng))
 
     cells = (count, HEIGHT // CELL, WIDTH // CELL)
     tampered, weights = np.zeros(cells, np.float32), np.ones(cells, np.float32)
@@ -72,7 +72,7 @@ def cut_patches(card: Card, usual: Array, suspect: Array | None, rng: np.random.
     elif card.tampered:
         tampered[:aimed], weights[:] = suspect is not None, 0
     return Patches(
-        pixels.reshape(count, HEIGHT, WIDTH, 3),
+        pixels.reshape(count, HEIGHT, WIDTH, -1),
         tampered,
         weights,
         np.full(count, card.recaptured, np.float32),
@@ -118,14 +118,14 @@ def _altered(pixels: Array, rng: np.random.Generator) -> Array:
     saturation, gains = rng.uniform(0.7, 1.2), rng.uniform(0.85, 1.12) * rng.uniform(0.95, 1.05, 3)
     mix = (saturation * np.eye(3) + (1 - saturation) / 3) * gains[:, None]
     pixels = cv2.transform(pixels, np.c_[mix, np.full(3, rng.uniform(-10, 10))])
-    if rng.random() < 0.5:
+    if rng.random() < 0.3:
         softer = rng.uniform(-0.6, 1)  # below 0 it sharpens
         pixels = cv2.addWeighted(pixels, 1 - softer, blur(pixels, rng.uniform(0.5, 1)), softer, 0)
-    if rng.random() < 0.5:
+    if rng.random() < 0.3:
         noise = np.frombuffer(rng.bytes(pixels.size), np.uint8).reshape(pixels.shape)
-        amount = rng.uniform(0, 0.07)
+        amount = rng.uniform(0, 0.05)
         pixels = cv2.addWeighted(pixels, 1, noise, amount, -127.5 * amount)
-    if rng.random() < 0.8:
+    if rng.random() < 0.7:
         subsampling = "4:2:0" if rng.random() < 0.7 else "4:4:4"
-        pixels = images.decode(images.encode_jpeg(pixels, int(rng.integers(55, 96)), subsampling))
+        pixels = images.decode(images.encode_jpeg(pixels, int(rng.integers(65, 96)), subsampling))
     return pixels

@@ -14,7 +14,7 @@ from specimen.core.pixels import zoomed
 from specimen.core.process import cores
 from specimen.detectors.interface import UNREADABLE, Outcome, Probe, StreamingDetector
 from specimen.detectors.local import probability
-from specimen.detectors.patches.evidence import CELL, MEAN, STD, card_of, evidence, in_whole_cells, log_odds
+from specimen.detectors.patches.evidence import CELL, MEAN, STD, card_of, evidence, log_odds, network_input
 from specimen.detectors.record import ONNX_FILE, Record
 from specimen.detectors.streams import ahead
 from specimen.detectors.transforms import MAP_SIDE, decode
@@ -75,7 +75,10 @@ class PatchDetector(StreamingDetector):
 
     def _maps(self, card: Array) -> Array:
         network = self._network()
-        network.setInput(cv2.dnn.blobFromImage(in_whole_cells(card), 1 / (255 * STD), mean=(255 * MEAN,) * 3))
+        levels = np.ascontiguousarray(network_input(card).transpose(2, 0, 1)[None], np.float32)
+        levels -= 255 * MEAN
+        levels *= 1 / (255 * STD)
+        network.setInput(levels)
         return network.forward()[0].astype(np.float64)
 
     def _network(self) -> cv2.dnn.Net:

@@ -17,6 +17,7 @@ from specimen.scenes.quads import own_size
 
 CELL = 16
 MEAN, STD = 0.5, 0.25
+_GAIN = 14
 _WORST = 3  # cells; one letter covers about that many
 
 
@@ -40,9 +41,20 @@ def cut_out(pixels: Array, corners: Array, size: Size) -> Array:
     )
 
 
-def in_whole_cells(card: Array) -> Array:
+def with_detail(pixels: Array) -> Array:
+    """The network's six channels: the colours, and their fine detail, amplified and clipped.
+
+    Beside black print, a wiped pattern, the edge of a cut-out or a halftone is so faint that a small network
+    would take very long to notice it.
+    """
+    detail = cv2.addWeighted(pixels, _GAIN, cv2.GaussianBlur(pixels, (5, 5), 0), -_GAIN, 128)
+    return cv2.merge([pixels, detail])
+
+
+def network_input(card: Array) -> Array:
+    """A whole card, in whole cells."""
     height, width = card.shape[:2]
-    return cv2.copyMakeBorder(card, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REFLECT)
+    return with_detail(cv2.copyMakeBorder(card, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REFLECT))
 
 
 def evidence(maps: Array) -> Array:

@@ -8,14 +8,17 @@ import torch
 from onnx import helper, numpy_helper
 from torch import nn
 
+from specimen.core.errors import InputError
+
 # Channels, kernel and stride. Each cell sees 110 pixels each way: a few letters, and the lines around them.
 _LAYERS = ((32, 6, 4), (64, 3, 2), (64, 3, 1), (96, 3, 2), (96, 3, 1), (96, 3, 1))
+_CHANNELS = 6
 _NORM = ("weight", "bias", "running_mean", "running_var")
 
 
 def patch_network() -> Any:
     """From images of any size to two maps of log odds."""
-    layers, before = [], 3
+    layers, before = [], _CHANNELS
     for channels, kernel, stride in _LAYERS:
         convolution = nn.Conv2d(before, channels, kernel, stride, (kernel - stride + 1) // 2, bias=False)
         layers += [convolution, nn.BatchNorm2d(channels, momentum=0.05), nn.ReLU(inplace=True)]
@@ -40,7 +43,7 @@ def write_onnx(network: Any, path: Path) -> None:
     graph = helper.make_graph(
         nodes,
         "patches",
-        [helper.make_tensor_value_info("x0", onnx.TensorProto.FLOAT, [1, 3, "height", "width"])],
+        [helper.make_tensor_value_info("x0", onnx.TensorProto.FLOAT, [1, _CHANNELS, "height", "width"])],
         [helper.make_tensor_value_info(f"x{len(nodes)}", onnx.TensorProto.FLOAT, [1, 2, "rows", "columns"])],
         [numpy_helper.from_array(state[key].cpu().numpy(), key) for node in nodes for key in node.input[1:]],
     )
@@ -49,5 +52,16 @@ def write_onnx(network: Any, path: Path) -> None:
 
 
 def read_onnx(network: Any, path: Path) -> None:
-    weights = onnx.load(path).graph.initializer
-    network.load_state_dict({one.name: torch.tensor(numpy_helper.to_array(one)) for one in weights})
+    try:
+        weights = onnx.load(path, "protobuf", load_external_data=False).graph.initializer
+        network.load_state_dict(
+            {
+                one.name: torch.frombuffer(bytearray(one.raw_data), dtype=torch.float32).view(*one.dims)
+                for one in weights
+            }
+        )
+    except Exception as error:  # protobuf's errors and torch's share no base class
+        raise InputError(
+            f"{path.name} is not the model.onnx of a patch detector; for a timm model's weights, name it "
+            "with --arch, such as resnet18"
+        ) from error

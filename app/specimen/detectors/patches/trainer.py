@@ -12,7 +12,7 @@ import torch
 from torch.nn import functional
 
 from specimen.compute.checkpoints import run_steps
-from specimen.compute.device import needing_memory, seeded
+from specimen.compute.device import best_device, needing_memory, seeded
 from specimen.core.errors import InputError, SpecimenError
 from specimen.core.geometry import Array
 from specimen.core.library import baseline
@@ -22,22 +22,22 @@ from specimen.core.randomness import stream
 from specimen.detectors.examples import Example
 from specimen.detectors.local import prepared
 from specimen.detectors.nets.loop import labels
-from specimen.detectors.nets.runner import Runner
-from specimen.detectors.nets.trainer import part_of, work_key
+from specimen.detectors.nets.trainer import file_hash, part_of, work_key
 from specimen.detectors.patches.calibration import calibrate
 from specimen.detectors.patches.cards import Card, keep_card
 from specimen.detectors.patches.crops import Patches, cut_patches, forged_places, joined, patch_count
-from specimen.detectors.patches.evidence import MEAN, STD, evidence, in_whole_cells, log_odds
+from specimen.detectors.patches.evidence import MEAN, STD, evidence, log_odds, network_input
 from specimen.detectors.patches.network import patch_network, read_onnx, write_onnx
+from specimen.detectors.patches.optimiser import Optimiser
 from specimen.detectors.record import ONNX_FILE, Preprocessing, Record, Training
 from specimen.detectors.settings import EQUAL_QUALITY, PATCHES, TrainingSettings
 from specimen.detectors.streams import ahead
 
 _LARGEST = 2048  # pixels along a card: 600 dpi
-_PATCHES, _EPOCHS = 100_000, (2, 60)  # by default it sees about that many, within these epochs
+_PATCHES, _EPOCHS = 64_000, (2, 60)  # by default it sees about that many, within these epochs
 _BATCHES_SHUFFLED = 16
 _SEARCHES = 8
-_WARM_UP, _DECAY = 0.05, 0.05
+_WARM_UP = 0.03
 
 
 class PatchTrainer:
@@ -49,8 +49,9 @@ class PatchTrainer:
         validation: Sequence[Example],
         data: str,
     ) -> None:
-        if weights:
-            raise InputError("weights are those of a timm model; name it with --arch, such as resnet18")
+        if weights and not settings.pretrained:
+            raise InputError("a training starts from given weights or from random ones, not both")
+        self._start = weights or (baseline().folder / ONNX_FILE if settings.pretrained else None)
         self._settings, self._data = settings.filled(), data
         self._training, self._validation = training, validation
         self._steps = Preprocessing(
@@ -60,16 +61,16 @@ class PatchTrainer:
             mean=(MEAN,) * 3,
             std=(STD,) * 3,
         )
-        self._runner = Runner(self._steps)
-        self.key = work_key(settings.pretrained and baseline().version, self._settings, data)
+        self._device = best_device()
+        self.key = work_key(self._start and file_hash(self._start), self._settings, data)
 
     def run(self, folder: Path, staged: Path, progress: Progress | None) -> Record:
         """Works in `folder`, and writes the model into `staged`."""
         report, settings = progress or (lambda _done, _total: None), self._settings
         with seeded(settings.seed):
             network = patch_network()
-        if settings.pretrained:
-            read_onnx(network, baseline().folder / ONNX_FILE)
+        if self._start:
+            read_onnx(network, self._start)
         with (
             tempfile.TemporaryDirectory(dir=staged.parent) as scratch,
             needing_memory("the training", "lower the batch size"),
@@ -79,7 +80,10 @@ class PatchTrainer:
                 for name, part in (("train", self._training), ("validation", self._validation))
             )
             loop = _Loop(
-                self._runner.place(network), cards, labels(self._training)[0], settings, self._runner
+                network.to(self._device, memory_format=torch.channels_last),
+                cards,
+                labels(self._training)[0],
+                settings,
             )
             run_steps(loop.steps_from, loop.parts, self._checkpoint(folder), lambda n: report(n, loop.steps))
             found = np.array([evidence(maps) for maps in loop.maps(held)])
@@ -104,7 +108,7 @@ class PatchTrainer:
                 best_epoch=loop.epochs,
                 validation_loss=np.average(np.logaddexp(0, np.where(attack, -odds, odds)), weights=weight),
                 validation_accuracy=((odds >= 0) == attack).mean(),
-                device=self._runner.device.type,
+                device=self._device.type,
             ),
         )
 
@@ -134,9 +138,9 @@ class PatchTrainer:
 class _Loop:
     """A step cuts patches from a few dozen cards, shuffles them, and learns from them batch by batch."""
 
-    def __init__(self, network: Any, cards: list[Card], attack: Array, settings: Any, runner: Runner) -> None:
+    def __init__(self, network: Any, cards: list[Card], attack: Array, settings: Any) -> None:
         self._network, self._cards, self._attack = network, cards, attack
-        self._settings, self._runner = settings, runner
+        self._settings, self._device = settings, next(network.parameters()).device
         patches = sum(map(patch_count, cards))
         self.epochs: int = settings.epochs or int(np.clip(round(_PATCHES / patches), *_EPOCHS))
         self._per_epoch = min(len(cards), math.ceil(patches / (_BATCHES_SHUFFLED * settings.batch_size)))
@@ -147,8 +151,8 @@ class _Loop:
         self._searching = any(card.tampered and not card.located for card in cards)
         self._suspects = torch.nn.Module()
         self._suspects.register_buffer("places", torch.zeros(len(cards), 2))
-        self._optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_DECAY, fused=True)
-        self.parts = {"network": network, "optimiser": self._optimiser, "suspects": self._suspects}
+        self._optimiser = Optimiser(network)
+        self.parts = {"network": network, "suspects": self._suspects, **self._optimiser.parts}
 
     def steps_from(self, first: int) -> Iterator[None]:
         stretch = math.ceil(self.steps / _SEARCHES) if self._searching else self.steps
@@ -156,17 +160,23 @@ class _Loop:
             if self._searching and start >= first:
                 self._search()
             numbers = range(max(start, first), min(start + stretch, self.steps))
-            with closing(prepared(self._cut, map(self._chosen, numbers), gpu=self._runner.gpu)) as cut:
+            with closing(
+                prepared(self._cut, map(self._chosen, numbers), gpu=self._device.type == "cuda")
+            ) as cut:
                 for step, parts in zip(numbers, cut, strict=True):
                     self._learn(joined(parts, stream(self._settings.seed, "shuffle", step)), step)
                     yield
 
     def maps(self, cards: Sequence[Card]) -> Iterator[Array]:
         self._network.eval()
-        for pixels in ahead(lambda card: in_whole_cells(card.pixels()), cards, cores(), cores()):
+        for pixels in ahead(lambda card: network_input(card.pixels()), cards, cores(), cores()):
             with torch.no_grad():
-                maps = self._network(self._runner.inputs(pixels[None]))
+                maps = self._network(self._inputs(pixels[None]))
             yield maps[0].cpu().numpy()
+
+    def _inputs(self, levels: Array) -> torch.Tensor:
+        batch = torch.from_numpy(levels).to(self._device).permute(0, 3, 1, 2)
+        return batch.float().sub_(255 * MEAN).div_(255 * STD)
 
     def _search(self) -> None:
         numbers = [number for number, card in enumerate(self._cards) if not card.located]
@@ -193,17 +203,14 @@ class _Loop:
     def _learn(self, patches: Patches, step: int) -> None:
         count, total = math.ceil(len(patches.pixels) / self._settings.batch_size), 0
         self._network.train()
-        labelled = [torch.from_numpy(one).to(self._runner.device).tensor_split(count) for one in patches[1:]]
+        labelled = [torch.from_numpy(one).to(self._device).tensor_split(count) for one in patches[1:]]
         for number, (pixels, *truth) in enumerate(
             zip(np.array_split(patches.pixels, count), *labelled, strict=True)
         ):
             along = (step + (number + 0.5) / count) / self.steps
             rate = min(1, along / _WARM_UP) * (1 + math.cos(math.pi * along)) / 2
-            self._optimiser.param_groups[0]["lr"] = self._settings.learning_rate * rate
-            loss = _loss(self._network(self._runner.inputs(pixels)), *truth)
-            self._optimiser.zero_grad()
-            loss.backward()
-            self._optimiser.step()
+            loss = _loss(self._network(self._inputs(pixels)), *truth)
+            self._optimiser.step(loss, self._settings.learning_rate * rate)
             total += loss.detach()
         if not math.isfinite(total):
             raise SpecimenError(f"the training diverged at step {step}; lower the learning rate")
