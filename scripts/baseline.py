@@ -56,12 +56,12 @@ STAGES = (
     ("flat", 6, [request(1000, "template", 0.8, 0.5)]),
     (
         BASELINE,
-        8,
+        6,
         [
-            request(420, "template", 0.7, 0.35),
-            request(120, "scan", 0.35, 0.4, print=0.3),
-            request(300, "mobile", 0.2, 0.4, print=0.22, screen=0.18),
-            {"templates": ["utopia-id", "utopia-licence"], "count": 20, "sides": ["back"]},
+            request(170, "template", 0.7, 0.35),
+            request(50, "scan", 0.35, 0.4, print=0.3),
+            request(130, "mobile", 0.2, 0.4, print=0.22, screen=0.18),
+            {"templates": ["utopia-id", "utopia-licence"], "count": 10, "sides": ["back"]},
         ],
     ),
 )

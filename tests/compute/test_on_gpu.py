@@ -81,7 +81,7 @@ def test_a_training_goes_on_from_its_checkpoint(prints, library, monkeypatch, de
 
 
 def test_a_patch_detector_trains_on_the_gpu(prints, library):
-    how = train(prints, TrainingSettings(pretrained=False), "d", library).record.training
+    how = train(prints, TrainingSettings(), "d", library).record.training
     assert (how.device, how.validation_accuracy) == ("cuda", 1)
 
 

@@ -15,7 +15,7 @@ from specimen.core.options import read_settings
 from specimen.datasets import read_dataset
 from specimen.detectors import Probe, TrainingSettings, describe_detector, open_detector, probe_of, train
 
-QUICK = {"epochs": 8, "batch_size": 16, "pretrained": False}
+QUICK = {"epochs": 8, "batch_size": 16}
 
 
 def drawn(folder, alter, attack="copy-move", masks=False):
@@ -96,7 +96,7 @@ def test_compression_tells_it_nothing(torch, library, tmp_path):
 
 
 def test_a_resumed_training_ends_as_a_whole_one(torch, cards, library):
-    settings, steps = TrainingSettings(epochs=12), []
+    settings, steps = TrainingSettings(epochs=12, pretrained=True), []
 
     def cancel(done, total):
         steps.extend([done] * bool(done))
@@ -111,12 +111,17 @@ def test_a_resumed_training_ends_as_a_whole_one(torch, cards, library):
 
 
 def test_opencv_gives_what_torch_gives(torch, library):
+    from specimen.detectors.patches.evidence import with_detail
     from specimen.detectors.patches.network import patch_network, read_onnx
 
     read_onnx(network := patch_network().eval(), baseline().folder / "model.onnx")
     for size in ((96, 160), (48, 32)):
         pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
-        wanted = network((torch.tensor(pixels).permute(2, 0, 1)[None] / 255 - 0.5) / 0.25)[0].detach().numpy()
+        wanted = (
+            network((torch.tensor(with_detail(pixels)).permute(2, 0, 1)[None] / 255 - 0.5) / 0.25)[0]
+            .detach()
+            .numpy()
+        )
         assert open_detector("baseline", library)._maps(pixels) == pytest.approx(wanted, rel=1e-3, abs=1e-2)
 
 
@@ -128,6 +133,8 @@ def test_bad_masks_and_settings_are_named(torch, library, tmp_path):
     (tmp_path / "0-mask.png").unlink()
     with pytest.raises(InputError, match=r"0-mask\.png of 0-attack\.jpg is missing"):
         train(seen, TrainingSettings(), "d", library)
+    with pytest.raises(InputError, match=r"not the model\.onnx of a patch detector"):
+        train(seen, TrainingSettings(), "d", library, weights=tmp_path / "labels.csv")
     with pytest.raises(InputError, match="fine_tune goes with a timm model"):
         read_settings(TrainingSettings, {"fine_tune": True}, "the settings")
 
@@ -138,7 +145,7 @@ def test_the_baseline_finds_attacks_and_takes_any_image(library, tmp_path):
     )
     detector = open_detector("baseline", library)
     assert auc(detector, read_dataset(batch.folder).items) > 0.9
-    assert describe_detector(detector.reference, library).record.training.settings["pretrained"] is False
+    assert describe_detector(detector.reference, library).record.kind == "patches"
     for shape in ((1, 1), (3, 3000), (500, 17)):
         (outcome,) = detector.stream_with_heat([Probe(images.encode_png(np.zeros((*shape, 3), np.uint8)))])
         assert 0 <= outcome.score <= 1 and outcome.heat.shape == shape

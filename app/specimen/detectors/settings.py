@@ -67,7 +67,10 @@ class TrainingSettings(Strict):
         f"{', '.join(SHORT_NAMES)}; or a recipe: {', '.join(RECIPES)}.",
     )
     backbone: str | None = Field(None, pattern=_TIMM_NAME, description="Another timm model, in a recipe.")
-    pretrained: bool = Field(True, description="Start from published weights (patches: from `baseline`).")
+    pretrained: bool | None = Field(
+        None,
+        description="Start from published weights, or patches from `baseline`. Default: timm only.",
+    )
     fine_tune: bool = Field(False, description="Train the backbone too, not only a head on its features.")
     size: int | None = Field(
         None,
@@ -115,6 +118,7 @@ class TrainingSettings(Strict):
         defaults = (RECIPES | {PATCHES: _PATCHES}).get(self.arch) or (
             _FINE_TUNED if self.fine_tune else _FROZEN
         )
+        defaults = {"pretrained": self.arch != PATCHES, **defaults}
         return self.model_copy(update={k: v for k, v in defaults.items() if getattr(self, k) is None})
 
     @property

@@ -41,7 +41,7 @@ class TrainDetector(detectors.TrainingSettings, Operation[Trained]):
 
     data: Data = Field(description=DATA)
     name: Name
-    weights: File | None = Field(None, description="A safetensors file in place of the published weights")
+    weights: File | None = Field(None, description="Starting weights: safetensors; for patches, ONNX")
     work: Work = Field(None, description="A folder to keep cached features in, for later trainings")
 
     arguments, positional = ("data",), ("data", "name")

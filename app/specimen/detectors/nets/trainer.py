@@ -42,7 +42,7 @@ class Trainer:
         validation: Sequence[Example],
         data: str,
     ) -> None:
-        if weights and not settings.pretrained:
+        if weights and settings.pretrained is False:
             raise InputError("a training starts from given weights or from random ones, not both")
         self._settings, self._weights = settings.filled(), weights
         self._parts, self._data = {"train": part_of(training), "validation": part_of(validation)}, data
@@ -57,7 +57,7 @@ class Trainer:
         self._head = settings.head()
         self._runner = Runner(self._steps)
         self._grid = self._settings.grid or 1
-        start = file_hash(weights) if weights else "published" if settings.pretrained else settings.seed
+        start = file_hash(weights) if weights else "published" if self._settings.pretrained else settings.seed
         self._features_key = work_key(self._arch, start, self._steps, self._head.stages, self._grid)
         self.key = work_key(self._features_key, self._settings, data)
 

@@ -49,7 +49,7 @@ class PatchTrainer:
         validation: Sequence[Example],
         data: str,
     ) -> None:
-        if weights and not settings.pretrained:
+        if weights and settings.pretrained is False:
             raise InputError("a training starts from given weights or from random ones, not both")
         self._start = weights or (baseline().folder / ONNX_FILE if settings.pretrained else None)
         self._settings, self._data = settings.filled(), data
