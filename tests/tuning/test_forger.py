@@ -91,7 +91,7 @@ def test_subtler_forgeries_do_not_make_up_for_a_legend():
 class Subtlety:
     """A judge whose twins look more like their samples, and pass more often, the lower the strength."""
 
-    def pairs(self, samples, fit, *_):
+    def pairs(self, samples, fit, *_, **__):
         strength = fit.parameters.get("attack.strength", 0.5)
         looks = Looks("", 0, 5 * (1 - strength), (), 0)
         return [

@@ -106,7 +106,8 @@ def _measured(pixels: Array, template: Template, sides: Sequence[Side]) -> Measu
     quad, image = find_card(pixels), grey(pixels)
     for side in sides:
         artwork = artwork_of(template, side)
-        if (homography := artwork.locate(pixels, quad)) is not None:
+        plain = len(sides) == 1 and image.shape == artwork.grey.shape  # it is the card, as it is
+        if (homography := np.eye(3) if plain else artwork.locate(pixels, quad)) is not None:
             card = rectify(image, homography, artwork.card)
             return side, np.array(
                 [_traces(card[b.slices], artwork.grey[b.slices]) for b in _boxes(template, side)]

@@ -1,5 +1,6 @@
 """Makes twins as users get them, and compares each with its sample."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -23,11 +24,11 @@ _AT_ONCE = 16
 class Looks:
     image: str
     """The twin's hash."""
-    ssim: float
-    shared_ssim: float
+    ssim: float = math.nan
+    shared_ssim: float = math.nan
     """Without the faces, the signature, the barcode and the legends, which no twin shares with its sample."""
-    field_ssims: tuple[float, ...]
-    colour_difference: float
+    field_ssims: tuple[float, ...] = ()
+    colour_difference: float = math.nan
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,9 @@ class Judge:
         return scores
 
     def pairs(
-        self, samples: Sequence[Sample], fit: Fit, match_artifacts: bool, detectors: Sequence[Detector]
+        self, samples: Sequence[Sample], fit: Fit, match_artifacts: bool, detectors: Sequence[Detector], *, forged_looks: bool = True
     ) -> list[Pair]:
+        """Without `forged_looks`, a forged twin is only scored, and the figures of its looks may be NaN."""
         own = {detector.name: self.scores(samples, detector) for detector in detectors}
         keys: list[tuple[int, str]] = []
 
@@ -72,9 +74,14 @@ class Judge:
                     (sample.number, digest(repr((record.holder.content.styles, record.settings)).encode()))
                 )
                 known = self._looks.get(keys[-1])
+                compared = forged_looks or not sample.attack
+                if known and compared and math.isnan(known.ssim):
+                    known = None
                 if known is None or not all(self.ledger.knows(d, known.image) for d in detectors):
                     shot = self.twins.shot(sample, record)
-                    self._looks[keys[-1]] = known or self._compared(sample, shot)
+                    self._looks[keys[-1]] = known or (
+                        self._compared(sample, shot) if compared else Looks(digest(shot.file))
+                    )
                     yield Probe(shot.file)
 
         self._ask(drawn(), detectors)

@@ -98,10 +98,11 @@ class Searcher:
     def _try(self, changes: Parameters, samples: Sequence[Sample]) -> tuple[Trial, float]:
         """The trial, and its worth to the optimiser."""
         if (key := (repr(changes), tuple(sample.number for sample in samples))) not in self._known:
-            pairs = self._judge.pairs(samples, self._fit.changed(changes), True, self._objective.guides)
+            fit, guides = self._fit.changed(changes), self._objective.guides
+            pairs = self._judge.pairs(samples, fit, True, guides, forged_looks=not guides)
             value = asdict(self._objective.value(pairs))
             self._shortfall = value["shortfall"] if self._shortfall is None else self._shortfall
-            excess = max(0, value.pop("shortfall") - self._shortfall) / max(len(self._objective.guides), 1)
+            excess = max(0, value.pop("shortfall") - self._shortfall) / max(len(guides), 1)
             worth = value.pop("smooth") - excess
             value["objective"] = value["objective"] if math.isfinite(value["objective"]) else None
             trial = Trial(
