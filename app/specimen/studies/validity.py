@@ -1,66 +1,34 @@
 """Whether detectors' results on generated documents predict their results on real ones."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.stats import kendalltau
 
 from specimen.attacks.registry import BUILT_IN, MIX
-from specimen.batch.interface import images_of, plan_for
 from specimen.core.errors import InputError
-from specimen.core.geometry import Array
 from specimen.core.library import Library
 from specimen.core.progress import Progress
 from specimen.core.randomness import stream
 from specimen.datasets import Dataset, Item
 from specimen.datasets.people import apart_from, person_names
-from specimen.detectors import Detector, Probe
-from specimen.evaluation.statistics.metrics import choose_threshold, measure
+from specimen.detectors import Detector
 from specimen.evaluation.statistics.transfer import NoForecastError, Sampled, expected_apcer, expected_bpcer
 from specimen.people.portraits import ILLUSTRATED
 from specimen.plan.profile import StoredProfile, open_profile
 from specimen.plan.profile_defaults import shared_out
-from specimen.studies.panel import Example, Features, Observer, Panel
+from specimen.studies.panel import Bench, Panel, Scored
 from specimen.studies.table import Study, counter
-from specimen.template.fonts import open_fonts
-from specimen.template.spec import LineField
 from specimen.template.template import Template
-from specimen.tuning.fits.compression import compression_of
 from specimen.tuning.profiles import template_of
-from specimen.tuning.samples import Reader
 from specimen.tuning.tuner import opened
 
 FLOOR, UNTUNED = "other real images", "untuned"
 _LEAST_PEOPLE = 10
-_BPCER = 0.1
-_LOOKED_AT = 5
 _FORECAST_SAMPLES = 20
-
-
-@dataclass(frozen=True)
-class Scored:
-    """Every detector's scores of one set of images."""
-
-    attack: Array
-    scores: Mapping[str, Array]
-
-    def figures(self, thresholds: Mapping[str, float]) -> Array:
-        """A column for each detector: AUC, APCER at a BPCER of 10%, and both rates at its threshold."""
-        columns = []
-        for name, threshold in thresholds.items():
-            genuine, forged = self.scores[name][~self.attack], self.scores[name][self.attack]
-            missed = np.mean(forged <= np.quantile(genuine, 1 - _BPCER, method="median_unbiased"))
-            auc = measure(self.scores[name], self.attack).auc
-            columns.append((auc, missed, np.mean(forged < threshold), np.mean(genuine >= threshold)))
-        return np.transpose(columns)
-
-    @property
-    def thresholds(self) -> dict[str, float]:
-        return {name: choose_threshold(scores, self.attack) for name, scores in self.scores.items()}
 
 
 def errors(real: Scored, tested: Scored) -> dict[str, float | None]:
@@ -103,74 +71,12 @@ def forecasts(real: Scored, samples: Scored, generated: Scored, seed: int) -> di
     }
 
 
-@dataclass(frozen=True)
-class Seen:
-    """A set of images as the panel sees them, with the scores of the user's own detectors."""
-
-    features: list[Features]
-    attack: Array
-    scores: dict[str, Array]
-
-    def scored(self, panel: Mapping[str, Array]) -> Scored:
-        return Scored(self.attack, {**panel, **self.scores})
-
-
-class Bench:
-    """The panel's view of one domain, which is set by the real images alone."""
-
-    def __init__(
-        self,
-        data: Dataset,
-        template: Template,
-        detectors: Sequence[Detector],
-        library: Library,
-        tick: Callable[[], None],
-    ) -> None:
-        self._detectors, self._library, self._tick = detectors, library, tick
-        reader = Reader(data, template, open_fonts(library), None)
-        spread = np.linspace(0, len(data.items) - 1, _LOOKED_AT).astype(int).tolist()
-        (self.view, self.side), _ = Counter((s.view, s.side) for s in reader.read(spread)).most_common(1)[0]
-        fields = template.fields_on(self.side)
-        self._names = {name: {name, field.annotated_as} for name, field in fields.items()}
-        tampered = {name for item in data.items for name in item.notes().tampered}
-        self._watched = [
-            name
-            for name, field in fields.items()
-            if isinstance(field, LineField) or self._names[name] & tampered
-        ] or list(fields)
-        files = (compression_of(item.path.read_bytes()) for item in data.items)
-        coarsest = min(files, key=lambda file: (file.format != "jpeg", file.quality, file.subsampling))
-        self._observer = Observer(template, self.side, self._watched, coarsest)
-
-    def look(self, files: Iterable[tuple[bytes, bool]], *, cover: bool = False) -> Seen:
-        """Each file comes with whether it is an attack."""
-        features, attacks, scores = [], [], []
-        for file, attack in files:
-            features.append(self._observer.observe(file, cover=cover))
-            attacks.append(attack)
-            probes = [Probe(self._observer.equalised(file))] if self._detectors else []
-            scores.append([detector.score(probes)[0].score for detector in self._detectors])
-            self._tick()
-        # A detector that gives no answer has not accepted the document.
-        columns = np.nan_to_num(np.array(scores, float), nan=np.finfo(np.float32).max).T
-        own = {detector.name: column for detector, column in zip(self._detectors, columns, strict=True)}
-        return Seen(features, np.array(attacks), own)
-
-    def real(self, items: Sequence[Item], *, cover: bool = False) -> Seen:
-        return self.look(((item.path.read_bytes(), item.label == "attack") for item in items), cover=cover)
-
-    def generated(self, request: Mapping[str, Any]) -> Seen:
-        made = images_of(plan_for(request, None, {"views": [self.view], "sides": [self.side]}, self._library))
-        return self.look((image.data, image.row["label"] == "attack") for image in made)
-
-    def examples(self, items: Sequence[Item], seen: Seen) -> list[Example]:
-        examples = []
-        rows = zip(items, person_names(items), seen.features, seen.attack, strict=True)
-        for item, person, features, attack in rows:
-            named = np.array([bool(self._names[name] & set(item.notes().tampered)) for name in self._watched])
-            forged = named if attack and named.any() else np.full(len(named), attack)
-            examples.append(Example(features, person, bool(attack), forged))
-        return examples
+def rows_of(real: Scored, others: Scored, batches: Mapping[str, Scored], seed: int) -> list[dict[str, Any]]:
+    found = {name: errors(real, one) | forecasts(real, others, one, seed) for name, one in batches.items()}
+    return [
+        {"tested on": name, "seed": seed, **row}
+        for name, row in ({FLOOR: errors(real, others)} | found).items()
+    ]
 
 
 def validity(
@@ -192,31 +98,25 @@ def validity(
     library = library or Library()
     stored = [open_profile(name, library) for name in profiles]
     template = _template(stored, library)
-    real, others, remarks = _divided(data.labelled().items, samples)
-    joining, guides = (
-        opened(detectors, library),
-        {g.partition("@")[0] for s in stored for g in s.profile.guides},
-    )
+    real, others, remarks = divided(data.labelled().items, samples)
+    joining = opened(detectors, library)
+    guides = {guide.partition("@")[0] for one in stored for guide in one.profile.guides}
     if remote := [one.name for one in joining if one.remote]:
         raise InputError(f"{remote[0]} is remote, and a study scores thousands of images; leave it out")
     remarks += [
         f"{one.name} is left out, since it guided the tuning." for one in joining if one.name in guides
     ]
-    requests = _requests(stored, template, real, count, untuned)
+    requests = requests_for(stored, template, real, count, untuned)
     tick = counter(progress, len(real) + len(others) + seeds * len(requests) * count)
     bench = Bench(data, template, [one for one in joining if one.name not in guides], library, tick)
-    seen, floor = bench.real(real, cover=True), bench.real(others)
-    examples, rows = bench.examples(real, seen), []
+    examples, seen, floor, rows = *bench.examples(real), bench.real(others), []
     for seed in range(seeds):
         panel = Panel(examples, seed)
-        truth, other = seen.scored(panel.held_out()), floor.scored(panel.scores(floor.features))
-        rows.append({"tested on": FLOOR, "seed": seed, **errors(truth, other)})
-        for name, request in requests.items():
-            batch = bench.generated(request | {"seed": seed})
-            made = batch.scored(panel.scores(batch.features))
-            rows.append(
-                {"tested on": name, "seed": seed} | errors(truth, made) | forecasts(truth, other, made, seed)
-            )
+        batches = {
+            name: bench.generated(asked | {"seed": seed}).scored(panel) for name, asked in requests.items()
+        }
+        truth = seen.held_out(panel)
+        rows += rows_of(truth, floor.scored(panel), batches, seed)
     aucs = truth.figures(truth.thresholds)[0]
     about = (
         f"Mean errors of {len(aucs)} detectors against {len(real)} real images, on which their AUCs run from "
@@ -234,7 +134,7 @@ def _template(stored: Sequence[StoredProfile], library: Library) -> Template:
     return templates[0]
 
 
-def _divided(items: Sequence[Item], samples: Dataset | None) -> tuple[list[Item], list[Item], list[str]]:
+def divided(items: Sequence[Item], samples: Dataset | None) -> tuple[list[Item], list[Item], list[str]]:
     """The real images to predict, the others that set the floor, and remarks. They share no person."""
     if samples is None:
         names = person_names(items)
@@ -256,7 +156,7 @@ def _divided(items: Sequence[Item], samples: Dataset | None) -> tuple[list[Item]
     return real, others, [f"Images left out, since their people are in the samples: {shared}."] * bool(shared)
 
 
-def _requests(
+def requests_for(
     stored: Sequence[StoredProfile], template: Template, real: Sequence[Item], count: int, untuned: bool
 ) -> dict[str, dict[str, Any]]:
     """Half of each batch is attacks: of the kinds that its profile remembers, or else of the real images'."""

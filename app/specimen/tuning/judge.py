@@ -61,7 +61,13 @@ class Judge:
         return scores
 
     def pairs(
-        self, samples: Sequence[Sample], fit: Fit, match_artifacts: bool, detectors: Sequence[Detector], *, forged_looks: bool = True
+        self,
+        samples: Sequence[Sample],
+        fit: Fit,
+        match_artifacts: bool,
+        detectors: Sequence[Detector],
+        *,
+        forged_looks: bool = True,
     ) -> list[Pair]:
         """Without `forged_looks`, a forged twin is only scored, and the figures of its looks may be NaN."""
         own = {detector.name: self.scores(samples, detector) for detector in detectors}

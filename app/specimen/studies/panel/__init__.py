@@ -3,7 +3,7 @@
 It is a measuring instrument. Nothing in it may be changed to suit generated images, and tuning never uses it.
 """
 
-from specimen.studies.panel.features import Features, Observer
-from specimen.studies.panel.members import MEMBERS, Example, Panel
+from specimen.studies.panel.bench import Bench, Scored
+from specimen.studies.panel.members import Panel
 
-__all__ = ["MEMBERS", "Example", "Features", "Observer", "Panel"]
+__all__ = ["Bench", "Panel", "Scored"]

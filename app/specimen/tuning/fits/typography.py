@@ -24,6 +24,8 @@ _SAME_FONT = 0.06
 _LIKELY = 6
 _SAME_FAMILY = 1.12
 """A card has few fonts, so one that another field uses wins unless it misses this much more."""
+_THINNED = 1.5
+"""A face that fits only with its stems thinned to the limit stays too heavy, which detectors notice."""
 _SOFTEST_UNSEEN = 0.38
 """A Gaussian below this width hardly changes a pixel, and JPEG alone looks like one."""
 _SAME_INK = 14
@@ -105,7 +107,9 @@ def _best(lines: Lines, given: TextParameters, chosen: Sequence[TextParameters])
         return min((few.roughly(few.placed(style, share)) for share in (0.2, 1)), key=by_miss)
 
     def handicapped(match: Match) -> float:
-        return match.miss / (_SAME_FAMILY if any(match.style.font == style.font for style in chosen) else 1)
+        thinned = "stroke" in lines.free and match.style.stroke < 0.8 * lines.free["stroke"].low
+        familiar = any(match.style.font == style.font for style in chosen)
+        return match.miss * (_THINNED if thinned else 1) / (_SAME_FAMILY if familiar else 1)
 
     glances = sorted(map(glance, faces(start, lines.renderer.fonts, lines.free)), key=by_miss)
     if "slant" in lines.free and glance(replace(glances[0].style, slant="italic")).miss < glances[0].miss:
