@@ -143,6 +143,14 @@ def divided(items: Sequence[Item], samples: Dataset | None) -> tuple[list[Item],
         others = [item for item, name in zip(items, names, strict=True) if name in aside]
     else:
         others = list(samples.labelled().items)
+    for column in ("view", "side"):
+        if (
+            len(found := {str(item.columns[column]) for item in (*items, *others) if column in item.columns})
+            > 1
+        ):
+            raise InputError(
+                f"the images are of several {column}s ({', '.join(sorted(found))}); study one at a time"
+            )
     real = apart_from(items, others)
     for label in ("bona_fide", "attack"):
         if len(set(person_names([item for item in real if item.label == label]))) < _LEAST_PEOPLE:

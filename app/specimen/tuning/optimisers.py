@@ -10,10 +10,15 @@ from specimen.core.geometry import Array
 Evaluate = Callable[[Array, float], float]
 """A point's worth, measured on a share of the samples. It may be NaN."""
 _HALVING = 3
+_STEP = 0.25
 
 
 def bayes(evaluate: Evaluate, start: Array, trials: int, _: int, rng: np.random.Generator) -> None:
-    """Gaussian-process optimisation. The start costs nothing: it has been tried."""
+    """Gaussian-process optimisation. The start costs nothing: it has been tried.
+
+    The direct fits are seldom far off, so a random point, which moves every axis, is nearly always worse.
+    The first trials therefore move one axis at a time, from the best point so far.
+    """
     from bayes_opt import BayesianOptimization, acquisition
 
     names = [f"{axis:03}" for axis in range(len(start))]
@@ -29,15 +34,21 @@ def bayes(evaluate: Evaluate, start: Array, trials: int, _: int, rng: np.random.
     )  # verdicts jump, which a smooth model sees as noise
     tried: list[Array] = []
     worths: list[float] = []
+    best, axes = start, _STEP * np.eye(len(start))
+    steps = [sign * axis for sign in (1, -1) for axis in axes][: max(2, 2 * trials // 3)][::-1]
     for trial in range(trials + 1):
-        point = rng.random(len(start)) if trial else start
-        if len(worths) > max(2, trials // 4):
+        point = start
+        if trial and (steps or len(worths) < 2):
+            point = np.clip(best + steps.pop(), 0, 1) if steps else start
+        elif trial:
             suggestion = optimiser.suggest()
-            suggested = np.array([suggestion[name] for name in names], float)
-            if min(np.abs(suggested - other).max() for other in tried) > 0.01:
-                point = suggested
+            point = np.array([suggestion[name] for name in names], float)
+        if trial and min(np.abs(point - other).max() for other in tried) <= 0.01:
+            point = rng.random(len(start))
         worth = evaluate(point, 1)
         tried.append(point)
+        if worth > max(worths, default=-math.inf):
+            best = point
         if math.isfinite(worth) or worths:  # a failed trial counts as the worst so far
             worths.append(worth if math.isfinite(worth) else min(worths))
             optimiser.register(dict(zip(names, point, strict=True)), worths[-1])

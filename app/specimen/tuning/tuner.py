@@ -12,7 +12,7 @@ from specimen.core.progress import Progress
 from specimen.core.scopes import Choices
 from specimen.datasets import Dataset
 from specimen.detectors import Detector, open_detector
-from specimen.plan.profile import Profile, store_profile
+from specimen.plan.profile import FORMAT_VERSION, Profile, store_profile
 from specimen.template.catalogue import open_template
 from specimen.tuning.agreement import Agreement, agreement
 from specimen.tuning.choices import Fit, checked
@@ -185,7 +185,7 @@ def direct_fit(
     seen = [
         (s.number, s.view, s.attack, s.boxes, s.values, digest(s.item.path.read_bytes())) for s in samples
     ]
-    file = work / f"fit-{digest(repr((assets, settings.seed, fixed, seen)).encode())}.json"
+    file = work / f"fit-{digest(repr((FORMAT_VERSION, assets, settings.seed, fixed, seen)).encode())}.json"
     if not file.exists():
         write_whole(
             file, fit_directly(samples, twins, fixed, tick).model_dump_json(exclude_none=True).encode()

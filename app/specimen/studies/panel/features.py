@@ -11,11 +11,13 @@ from specimen.capture.image_file import FileParameters, encode
 from specimen.capture.noise import grain
 from specimen.capture.subject import Picture
 from specimen.core.alignment import rectify
+from specimen.core.errors import InputError
 from specimen.core.extra import require
 from specimen.core.geometry import Array, Box, between, rotation, translation
 from specimen.core.images import decode, encode_jpeg
 from specimen.core.pixels import blur, grey, resized, three
 from specimen.core.randomness import stream
+from specimen.detectors import transforms
 from specimen.detectors.occlusion import covered
 from specimen.scenes.card import find_card
 from specimen.template.spec import Side
@@ -70,10 +72,10 @@ class Observer:
     def equalised(self, file: bytes) -> bytes:
         if self._compression.format != "jpeg" or compression_of(file) == self._compression:
             return file
-        return encode(Picture(decode(file), np.eye(3)), self._compression, np.inf)[0]
+        return encode(Picture(_pixels(file), np.eye(3)), self._compression, np.inf)[0]
 
     def _scanned(self, file: bytes, rng: np.random.Generator) -> Array:
-        pixels = decode(self.equalised(file))
+        pixels = _pixels(self.equalised(file))
         quad = find_card(pixels)
         homography = self._artwork.locate(pixels, quad)
         if homography is None:
@@ -118,6 +120,12 @@ class Observer:
             for layer in (net.layer1, net.layer2, net.layer3, net.layer4)[:layers]:
                 maps.append(layer(maps[-1]))
         return [one[0].numpy() for one in maps]
+
+
+def _pixels(file: bytes) -> Array:
+    if (pixels := transforms.decode(file)) is None:
+        raise InputError("an image of the study cannot be read; `specimen audit` names such files")
+    return pixels
 
 
 def _by_hand(crop: Array) -> Features:
