@@ -24,6 +24,7 @@ from specimen.tuning.samples import Reader
 
 _BPCER = 0.1
 _LOOKED_AT = 5
+_UNANSWERED = 1e30
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Scored:
             missed = np.mean(forged <= np.quantile(genuine, 1 - _BPCER, method="median_unbiased"))
             auc = measure(self.scores[name], self.attack).auc
             columns.append((auc, missed, np.mean(forged < threshold), np.mean(genuine >= threshold)))
-        return np.transpose(columns)
+        return np.array(columns).T
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -101,7 +102,7 @@ class Bench:
             scores.append([detector.score(probes)[0].score for detector in self._detectors])
             self._tick()
         # A detector that gives no answer has not accepted the document.
-        columns = np.nan_to_num(np.array(scores, float), nan=np.finfo(np.float32).max).T
+        columns = np.nan_to_num(np.array(scores, float), nan=_UNANSWERED).T
         own = {detector.name: column for detector, column in zip(self._detectors, columns, strict=True)}
         return Seen(features, np.array(attacks), own)
 

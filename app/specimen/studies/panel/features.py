@@ -31,7 +31,7 @@ Features: TypeAlias = dict[str, Array]
 NETWORK = "resnet18.a1_in1k"
 _CARD_WIDTH, _TALLEST_CROP = 800, 128
 _WHOLE = (224, 144)
-_MEAN, _STD = np.float32([123.7, 116.3, 103.5]), np.float32([58.4, 57.1, 57.4])
+_MEAN, _STD = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)
 _NEIGHBOURS = ((0, 1), (1, 2), (2, 1), (1, 0))
 
 

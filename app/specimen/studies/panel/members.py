@@ -127,7 +127,7 @@ class Panel:
         for fold in np.unique(folds):
             places = np.flatnonzero(folds == fold)
             for name, model in self._models[fold].items():
-                scores[name][places] = model([images[place] for place in places])
+                scores[name][places] = model([images[place] for place in places.tolist()])
         return scores
 
 
