@@ -65,7 +65,9 @@ def sections() -> dict[str, tuple[str, str, bytes]]:
     names = bundled_names()
     photos = [one(n, views=["mobile"], templates=[names[n % 10]]).pixels for n in range(20, 32)]
     conditions = [{"mobile.condition": name} for name in ("low-light", "glare", "blur")]
-    conditions += [{"mobile.device": "old"}, {"mobile.finger": 0.6}, {"mobile.overhang": 0.3}]
+    conditions += [{"mobile.device": "old"}, {"mobile.overhang": 0.3}, {"mobile.sunlight": 0.8}]
+    conditions += [{"mobile.finger": 0.3, "mobile.behind": behind} for behind in ("room", "table")]
+    conditions += [{"mobile.obstacle": 0.55}]
     scans = [
         {"scan.page": "a5"},
         *({"scan.page": "card", "scan.colour_mode": m} for m in ("grey", "black-and-white")),
@@ -80,7 +82,8 @@ def sections() -> dict[str, tuple[str, str, bytes]]:
         "photos": ("Phone photos", "Default settings, on generated scenes.", sheet(photos, 6, 9 / 16)),
         "conditions": (
             "Conditions",
-            "Low light, glare, blur, an old phone, a finger, and partial framing.",
+            "Low light, glare, blur, an old phone, partial framing, sunlight, a hand in a room and over a "
+            "table, and something in the way.",
             sheet(
                 [one(40 + n, _WIDE_PHOTO | p, views=["mobile"]).pixels for n, p in enumerate(conditions)],
                 3,

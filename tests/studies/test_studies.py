@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import specimen
+from specimen.datasets import Item
 from specimen.plan.profile import Profile, store_profile
 from specimen.studies.augmentation import augmentation
+from specimen.studies.training_sets import Patches
 from specimen.studies.utility import utility
 from specimen.studies.validity import validity
 
@@ -97,3 +99,17 @@ def test_validity(library, tmp_path):
     assert right["forecast_given"] > 0 and "guide is left out" in study.remarks[1]
     with pytest.raises(specimen.InputError, match="at least 10 people"):
         validity(real, ["right"], real)
+
+
+def test_a_share_of_patches_is_one_of_clips_and_the_test_split_is_kept(tmp_path):
+    items = [
+        Item(tmp_path, f"{label}{clip}-{n}", label, "none", split, {"clip": f"{split}{label}{clip}"})
+        for split in ("train", "test")
+        for label in ("bona_fide", "attack")
+        for clip in range(20)
+        for n in range(3)
+    ]
+    parts = Patches.of(items, 0.1, 0, tmp_path, None).parts
+    assert [sum(i.label == label for i in parts.first) for label in ("bona_fide", "attack")] == [6, 6]
+    assert not {i.columns["clip"] for i in parts.first} & {i.columns["clip"] for i in parts.second}
+    assert parts.test == [item for item in items if item.split == "test"]

@@ -54,9 +54,9 @@ class ScreenParameters:
     pixels: int = integer(uniform(440, 700), 420, 2000, "px", "Screen pixels across the card")
     softness: float = number(uniform(0.5, 1.0), 0, 2, "px", "Blur of the photo, in the screen's pixels")
     period: float = number(
-        sometimes(0.9, 2.2, 5.2), 0, 8, "px", "Of the grid in the photo; 0 is as `pixels` and the pose give"
+        sometimes(0.92, 2.2, 4.9), 0, 8, "px", "Of the grid in the photo; 0 is as `pixels` and the pose give"
     )
-    grid: float = number(sometimes(0.9, 0.2, 1.0), 0, 1, "", "Depth of the pixel grid, where resolved")
+    grid: float = number(sometimes(0.93, 0.3, 1.0), 0, 1, "", "Depth of the pixel grid, where resolved")
     rows: float = number(
         sometimes(0.3, 0.3, 1.0, 0.05), 0, 1, "", "Depth of the grid's rows, against its columns"
     )

@@ -231,7 +231,7 @@ def write_index(
         },
         "realistic_portraits": plan.assets.portraits.realistic,
         "profile": (stored := plan.assets.profile)
-        and {"reference": stored.asset.reference, "guides": stored.profile.guides},
+        and {"reference": " + ".join(stored.references), "guides": stored.profile.guides},
         "mask_classes": mask_classes(plan),
         "checksums": checksums | {CHECKSUMS: _digest(folder / CHECKSUMS)},
         **order,

@@ -1,4 +1,8 @@
-"""The parameters of a phone photo. The device presets are our own approximations, not measurements."""
+"""The parameters of a phone photo.
+
+The default ranges lean towards what tuning finds on DLC-2021 (Polevoy et al.), and stay broader than that.
+The device presets are our own approximations, not measurements.
+"""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -43,12 +47,12 @@ class MobileParameters:
                 "defocus": uniform(0.3, 0.9),
                 "noise": uniform(0.6, 1.6),
                 "colour_noise": uniform(0.0, 0.8),
-                "sharpening": uniform(0.3, 1.0),
+                "sharpening": uniform(0.2, 0.8),
                 "vignette": uniform(0.03, 0.15),
                 "white_balance": uniform(0.5, 0.95),
             },
         },
-        "mode": {"video": {"denoise": uniform(0.7, 1.0), "compression": uniform(6.0, 26.0)}},
+        "mode": {"video": {"denoise": uniform(0.7, 1.0), "compression": uniform(6.0, 28.0)}},
         "condition": {
             "low-light": {
                 "exposure": uniform(0.4, 0.62),
@@ -100,7 +104,7 @@ class MobileParameters:
     finger_colour: str = colour(_SKIN, "Its skin; drawn without regard to the holder")
     behind: str = option(weighted({"room": 2, "table": 1}), ("room", "table"), "What is behind a held card")
     obstacle: float = number(sometimes(0.05, 0.1, 0.55), 0, 1, "", "How far something out of focus juts in")
-    defocus: float = number(uniform(0.45, 1.15), 0, 6, "px", "Gaussian blur of the lens")
+    defocus: float = number(uniform(0.5, 1.25), 0, 6, "px", "Gaussian blur of the lens")
     motion_blur: float = number(sometimes(0.12, 1.5, 3.0), 0, 25, "px", "Length of the smear")
     motion_angle: float = number(_ANY_WAY, -180, 180, "°", "Its direction")
     vignette: float = number(uniform(0.12, 0.3), 0, 0.7, "", "Darkening of the corners")
@@ -111,8 +115,10 @@ class MobileParameters:
     white_balance: float = number(
         uniform(0.3, 0.9), 0, 1, "", "Share of the light's colour that is corrected"
     )
-    denoise: float = number(uniform(0.3, 1.0), 0, 1, "", "How much noise, and faint detail, is smoothed away")
-    sharpening: float = number(uniform(0.5, 1.4), 0, 2.5, "", "Unsharp mask")
+    denoise: float = number(
+        uniform(0.45, 1.0), 0, 1, "", "How much noise, and faint detail, is smoothed away"
+    )
+    sharpening: float = number(uniform(0.3, 1.2), 0, 2.5, "", "Unsharp mask")
     halo: float = number(uniform(1.0, 1.7), 0.6, 3, "px", "Radius of denoising and sharpening")
     contrast: float = number(
         uniform(0.2, 0.95), 0, 1, "", "Strength of the tone curve, which clips both ends"
@@ -120,7 +126,7 @@ class MobileParameters:
     haze: float = number(
         sometimes(0.4, 0.02, 0.16), 0, 0.25, "", "Stray light in the lens, which lifts black"
     )
-    saturation: float = number(uniform(0.95, 1.4), 0.7, 1.5, "×", "Of colours")
+    saturation: float = number(uniform(0.85, 1.35), 0.7, 1.5, "×", "Of colours")
     compression: float = number(0, 0, 40, "levels", "Quantiser step of a video's blocks; 0 is none")
     blend: str = option(
         "plain", ("plain", "deep"), "`deep` fits the card to its scene by a network, in seconds"

@@ -107,9 +107,10 @@ class AugmentationStudy(_Study):
         [], description="A kind to learn, print, screen or a texture; by default, the GANs and a simulator"
     )
     attack: str | None = Field(None, description="The kind to study, if the data has several")
+    share: float = Field(0.5, gt=0, lt=1, description="Of the real training clips or people, that is at hand")
     preset: Literal["paper", "small"] | None = Field(None, description="Of the generators; by default, paper")
     steps: int | None = Field(None, ge=1, description="Of each generator's training")
-    arch: str = Field("gan-attacks", description="The detector's architecture")
+    arch: str | None = Field(None, description="The detector's; gan-attacks, or resnet18 for patches")
     network: str = Field("inception-v3", pattern=r"^[\w.-]{1,100}$", description="The timm model for FID")
     seed: int = Field(0, ge=0, description="Decides the parts and every training")
     report: Annotated[Path | None, _REPORT] = Field(None, description="The report, in HTML")

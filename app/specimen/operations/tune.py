@@ -48,7 +48,6 @@ def _freed(items: list[str]) -> dict[str, list[str]]:
 class Tune(TuningSettings, Operation[Tuning]):
     samples: Data = Field(description="Your own documents. They stay private")
     name: Name
-    template: str | None = Field(None, description="The template that the samples show")  # type: ignore[assignment]
     import_as: Name | None = Field(None, description="In its place: import it from the samples, by this name")
     guides: Detectors = Field([], description="A detector to agree with")  # type: ignore[assignment]
     report: Annotated[Path | None, _REPORT] = Field(
@@ -59,12 +58,13 @@ class Tune(TuningSettings, Operation[Tuning]):
     positional = ("samples",)
     flags: ClassVar = {"free": Flag(metavar="PARAMETER[=LOW..HIGH|=A;B;C]", parse=_freed)}
     examples: ClassVar = {
-        "With a guide": {"template": "our-card", "samples": "samples", "guides": ["probe"], "name": "ours"}
+        "With a guide": {"template": "our-card", "samples": "samples", "guides": ["probe"], "name": "ours"},
+        "Real photos, for any template": {"samples": "captures", "name": "our-phones"},
     }
 
     @model_validator(mode="after")
-    def _has_a_template(self) -> Self:
-        if bool(self.template) == bool(self.import_as):
+    def _has_one_template(self) -> Self:
+        if self.template and self.import_as:
             raise ValueError("name the template that the samples show, or else a name to import it as")
         return self
 
@@ -78,6 +78,7 @@ class Tune(TuningSettings, Operation[Tuning]):
         return result.model_copy(update={"remarks": list(dict.fromkeys([*made["remarks"], *result.remarks]))})
 
     def _tuned(self, context: Context) -> Tuning:
+        from specimen.tuning.captures.tuner import tune_captures
         from specimen.tuning.tuner import REPORT_FILE, opened, run_tuning
 
         page, library = self.report, context.library
@@ -86,7 +87,8 @@ class Tune(TuningSettings, Operation[Tuning]):
         with tempfile.TemporaryDirectory(prefix="specimen-tuning-") as scratch:
             work, settings = self.work or Path(scratch), self.settings(TuningSettings, guides=[])
             asked = as_dataset(self.samples), settings, self.name, library, work, context.progress
-            result = run_tuning(*asked, own_guides=opened(self.guides, library), report=bool(page))
+            tune = run_tuning if self.template else tune_captures
+            result = tune(*asked, own_guides=opened(self.guides, library), report=bool(page))
             if page:
                 shutil.move(work / REPORT_FILE, page)
         return result
@@ -110,11 +112,13 @@ class Tune(TuningSettings, Operation[Tuning]):
 
     def summary(self, result: Tuning) -> str:
         lines = [f"Stored {result.profile}, from {result.samples} samples and {result.trials} trials."]
-        if result.after:
+        if result.after or result.captures:
             held = result.held_out
             lines += [
                 f"On {held} samples held out:" if held else "On the same samples, which flatter it:",
-                _figures(result.before, result.after, result.after_matched),
+                table(("", "Real", "Untuned", "Tuned"), ([a, *b] for a, b in result.capture_rows()))
+                if result.captures
+                else _figures(result.before, result.after, result.after_matched),
             ]
         private = [f"PRIVATE: {self.report} shows your samples. Delete it with them."] if self.report else []
         return "\n".join(lines + notes(result.remarks) + private)

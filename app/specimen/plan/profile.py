@@ -1,5 +1,6 @@
 """A profile: control parameters that were tuned on samples, under a name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -43,6 +44,12 @@ class Profile(Strict):
 class StoredProfile:
     asset: Asset
     profile: Profile
+    under: tuple[str, ...] = ()
+    """The references of the profiles that it was laid over."""
+
+    @property
+    def references(self) -> list[str]:
+        return [*self.under, self.asset.reference]
 
 
 def read_profile(data: bytes, name: str) -> Profile:
@@ -70,3 +77,34 @@ def open_profile(reference: str, library: Library) -> StoredProfile:
     """The profile `name` or `name@version`."""
     asset = library.find("profiles", reference)
     return StoredProfile(asset, read_profile((asset.folder / PROFILE_FILE).read_bytes(), asset.reference))
+
+
+def open_profiles(references: Sequence[str], library: Library) -> StoredProfile:
+    """Several as one, in which later profiles outrank earlier ones. Only one may be a template's own."""
+    whole, *later = (open_profile(reference, library) for reference in references)
+    for stored in later:
+        first, second = whole.profile, stored.profile
+        if first.template and second.template:
+            raise InputError(
+                f"two of the profiles were tuned on templates ({first.template} and {second.template}); "
+                "name one such profile, and any number that were tuned on captures"
+            )
+        # A forger's own parameters would outrank what the later profile sets for all.
+        kept = {
+            kind: {key: choice for key, choice in own.items() if key not in second.parameters}
+            for kind, own in first.forgers.items()
+        }
+        both = Profile(
+            template=first.template or second.template,
+            parameters=first.parameters | second.parameters,
+            artifacts=second.artifacts or first.artifacts,
+            forgers=kept | {kind: kept.get(kind, {}) | own for kind, own in second.forgers.items()},
+            attacks=_mixed(first.attacks, second.attacks),
+            guides=list(dict.fromkeys(first.guides + second.guides)),
+        )
+        whole = StoredProfile(stored.asset, both, tuple(whole.references))
+    return whole
+
+
+def _mixed(first: dict[str, float], second: dict[str, float]) -> dict[str, float]:
+    return {kind: first.get(kind, 0) + second.get(kind, 0) for kind in first | second}

@@ -69,7 +69,11 @@ class Request(Strict):
     paired: bool = Field(False, description="Add a bona fide counterpart for each attack")
     splits: dict[Split, Weight] = Field({"test": 1}, min_length=1, description="Split → weight")
     masks: bool = Field(False, description="Write a field mask and a tamper mask for each image")
-    profile: str | None = Field(None, description="Tuned parameters; its template is then the default")
+    profile: Annotated[list[str], Listed, _Once] | None = Field(
+        None,
+        max_length=10,
+        description="Tuned parameters, whose template is then the default. Of several, later ones outrank",
+    )
     match_artifacts: bool = Field(
         False, description="Compress each class as the profile's samples were, though that is a shortcut"
     )

@@ -14,7 +14,7 @@ from specimen.plan.assets import at_hand, open_assets
 from specimen.plan.columns import Columns
 from specimen.plan.design import Design
 from specimen.plan.idle import idle_settings
-from specimen.plan.profile import open_profile
+from specimen.plan.profile import open_profiles
 from specimen.plan.profile_defaults import profile_problems, with_mix
 from specimen.plan.record import Record
 from specimen.plan.records import Plan
@@ -47,7 +47,7 @@ def make_plan(
         raise InputError("encoding and sheet say how to read a metadata file; give one, or leave them out")
     if request.rows:
         table = table_of(enumerate(request.rows, 1), "rows")
-    stored = open_profile(request.profile, library) if request.profile else None
+    stored = open_profiles(request.profile, library) if request.profile else None
     if stored and stored.profile.template and "templates" not in request.model_fields_set:
         request = request.model_copy(update={"templates": [at_hand(stored.profile.template, library)]})
     count = request.count or (len(table.rows) if table else DEFAULT_COUNT)
@@ -110,7 +110,9 @@ def resolved(plan: Plan) -> dict[str, Any]:
         "generators": [generator.asset.reference for generator in plan.generators],
     }
     if assets.profile:
-        content["profile"] = assets.profile.asset.reference
+        content["profile"] = (
+            assets.profile.references if assets.profile.under else assets.profile.asset.reference
+        )
     if plan.entries:
         content["rows"] = [entry.as_json() for entry in plan.entries]
     return content

@@ -83,18 +83,21 @@ def check_guides(samples: Sequence[Sample], guides: Sequence[Detector], judge: J
     """Agreeing with a detector that lets every forgery pass would be a search for forgeries that pass."""
     need_both_classes([sample.label for sample in samples], guides)
     for guide in sorted(guides, key=lambda one: one.remote):  # a local refusal spares the vendors
-        threshold = verdict_threshold(guide, own := judge.scores(samples, guide))
-        scores = zip(samples, own, strict=True)
-        seen = {(sample.label, score >= threshold) for sample, score in scores if score is not None}
-        if len({label for label, _ in seen}) < 2:
-            fault = "gave no score for one class of the samples, or for both"
-        elif len(verdicts := {flagged for _, flagged in seen}) < 2:
-            fault = f"calls every sample {'an attack' if True in verdicts else 'bona fide'}"
-        elif ("attack", True) not in seen:
-            fault = "lets every forged sample pass"
-        else:
-            continue
-        raise InputError(
-            f"{guide.name} cannot guide: it {fault}, and a guide must give both verdicts; "
-            "use another detector or other samples, or tune without a guide"
-        )
+        check_verdicts(guide, [sample.label for sample in samples], judge.scores(samples, guide))
+
+
+def check_verdicts(guide: Detector, labels: Sequence[str], scores: Sequence[float | None]) -> None:
+    threshold, labelled = verdict_threshold(guide, scores), zip(labels, scores, strict=True)
+    seen = {(label, score >= threshold) for label, score in labelled if score is not None}
+    if len({label for label, _ in seen}) < 2:
+        fault = "gave no score for one class of the samples, or for both"
+    elif len(verdicts := {flagged for _, flagged in seen}) < 2:
+        fault = f"calls every sample {'an attack' if True in verdicts else 'bona fide'}"
+    elif ("attack", True) not in seen:
+        fault = "lets every forged sample pass"
+    else:
+        return
+    raise InputError(
+        f"{guide.name} cannot guide: it {fault}, and a guide must give both verdicts; "
+        "use another detector or other samples, or tune without a guide"
+    )

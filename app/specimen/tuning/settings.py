@@ -18,7 +18,9 @@ _VIEW = "The view of every sample; by default, told from each image"
 
 
 class TuningSettings(Strict):
-    template: str = Field(description="The template that the samples show")
+    template: str | None = Field(
+        None, description="The template that the samples show; without one, the camera and copies are tuned"
+    )
     guides: list[str] = Field([], max_length=MAX_DETECTORS, description="Detectors to agree with")
     built_in_guides: bool = Field(
         True, description="Use the built-in guides, where none is named and the samples hold both classes"

@@ -66,6 +66,7 @@ def run_tuning(
     Of the files in `work`, only the report shows samples. `own_guides` follow those that the settings name.
     """
     check_name(name)
+    assert settings.template, "without one, see captures.tuner"
     template, guides = (
         open_template(settings.template, library),
         opened([*settings.guides, *own_guides], library),
