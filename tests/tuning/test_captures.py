@@ -46,7 +46,8 @@ def test_patches_alone_give_a_profile_for_any_template(patches, library, tmp_pat
     fix |= {"mobile.defocus": 0.7, "mobile.sharpening": 0.8, "mobile.exposure": 0.9, "mobile.saturation": 1.1}
     fix |= {f"screen.{name}": 1 for name in ("softness", "brightness", "saturation")} | {"screen.period": 4}
     report = tmp_path / "report.html"
-    result = specimen.tune(samples=patches, name="phones", fix=fix, trials=8, max_samples=4, report=report)
+    asked = {"fix": fix, "trials": 8, "max_samples": 4, "built_in_guides": False}
+    result = specimen.tune(samples=patches, name="phones", report=report, **asked)
     assert result.template is None and result.held_out
     assert result.captures["after"].likeness > result.captures["before"].likeness
     assert "Private" in report.read_text("utf-8") and report.stat().st_mode & 0o077 == 0
@@ -57,6 +58,12 @@ def test_patches_alone_give_a_profile_for_any_template(patches, library, tmp_pat
     )
     assert tuned.mean() > 1.3 * usual.mean() and tuned.std() > usual.std()
     assert open_profile("phones", library).profile.attacks == {"screen": 1}
+
+
+def test_with_no_guide_named_one_is_fitted_to_the_samples(patches, library):
+    result = specimen.tune(samples=patches, name="phones", fix=SMALL, trials=0, max_samples=3, hold_out=0)
+    flagged = result.captures["real"].flagged["built-in traits"]
+    assert flagged["screen"] > 0.7 > 0.3 > flagged["none"]
 
 
 def test_a_guide_that_passes_every_attack_cannot_guide(patches, library):
