@@ -70,7 +70,7 @@ def copy_move(forgery: Forgery) -> None:
     name = _pick(forgery, sorted({target for target, _ in pairs}))
     sources = [source for target, source in pairs if target == name]
     # A date replaces a date, and a name a name, where the card has one.
-    alike = [s for s in sources if _sort(fields[s].value) == _sort(fields[name].value)] or sources
+    alike = [s for s in sources if sort_of(fields[s].value) == sort_of(fields[name].value)] or sources
     source = alike[forgery.rng.integers(len(alike))]
     copied = fields[source]
     cut = _shifted(copied.box.intersection(frame(forgery.document.pixels)), copied.layer, forgery)
@@ -104,7 +104,7 @@ def _pick(forgery: Forgery, names: list[str]) -> str:
     return names[forgery.rng.integers(len(names))]
 
 
-def _sort(value: str) -> tuple[bool, bool]:
+def sort_of(value: str) -> tuple[bool, bool]:
     return len(value) > 2, sum(map(str.isdigit, value)) > 3
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from specimen.attacks.registry import NONE
+from specimen.attacks.registry import NONE, Tampering
+from specimen.batch.giveaways import giveaway
 from specimen.batch.pipeline import Shot
 from specimen.capture.subject import Picture
 from specimen.capture.views import VIEWS
@@ -52,6 +53,8 @@ def row(plan: Plan, shot: Shot) -> dict[str, Any]:
         columns["device"] = captured.get("device") or ""
     if plan.attacked:
         columns["strength"] = float(record.settings["attack"].strength)
+    if any(isinstance(plan.assets.attacks[kind], Tampering) for kind in plan.attacked):
+        columns["giveaway"] = giveaway(shot.document, shot.changes, plan.request.reference_date)
     return columns | dict(record.labels)
 
 

@@ -89,6 +89,22 @@ def format_date(day: date, pattern: str, months: Sequence[str] | None = None, pa
     return _FORMAT_TOKEN.sub(lambda token: parts[token[0]], pattern)
 
 
+def printed_date(text: str, pattern: str, months: Sequence[str] | None, latest_year: int) -> date | None:
+    """Undoes `format_date`. None if the text is no date in that pattern."""
+    names = list(months or MONTHS)
+    parts = {"YYYY": r"(\d{4})", "YY": r"(\d\d)", "MMM": f"({'|'.join(map(re.escape, names))})"}
+    wanted = _FORMAT_TOKEN.sub(lambda token: parts.get(token[0], r"(\d\d?)"), re.escape(pattern))
+    if not (found := re.fullmatch(wanted, text)):
+        return None
+    read = dict(zip(_FORMAT_TOKEN.findall(pattern), found.groups(), strict=True))
+    year = int(read.get("YYYY") or latest_year - (latest_year - int(read.get("YY", latest_year))) % 100)
+    month = names.index(read["MMM"]) + 1 if "MMM" in read else int(read.get("MM", 1))
+    try:
+        return date(year, month, int(read.get("DD", 1)))
+    except ValueError:
+        return None
+
+
 def add_years(day: date, years: int) -> date:
     """29 February becomes the 28th where it must."""
     try:

@@ -23,7 +23,10 @@ CONTROLS = ("template", "attack", "scene", "split", "subject")
 HEADERS = (*PERSON_ATTRIBUTES, "document_number", *CONTROLS, *ALIASES, "name", "full_name")
 """Column names by which a file's header row is recognised."""
 
-_WRITTEN = ("file_name", "annotation", "label", "view", "side", "pair", "device", "strength", "image", "mask")
+_WRITTEN = (
+    *("file_name", "annotation", "label", "view", "side", "pair"),
+    *("device", "strength", "giveaway", "image", "mask"),
+)
 _NOTHING = frozenset({"n/a", "na", "nan", "nat", "null", "none", "-", "–", "?", "unknown"})
 _FREE_TEXT = frozenset({"surname", "given_names", "birth_place", "attack", "subject", "group"})
 

@@ -19,7 +19,10 @@ from specimen.evaluation.scores.truth import Truth
 from specimen.evaluation.statistics.bootstrap import Resampler
 from specimen.evaluation.statistics.significance import LEVEL, holm, p_each_higher, people_in_each
 
-USUAL = ("sex", "age", "age_band", "group", "skin_tone", "template", "view", "side", "device", "strength")
+USUAL = (
+    *("sex", "age", "age_band", "group", "skin_tone"),
+    *("template", "view", "side", "device", "strength", "giveaway"),
+)
 _TECHNICAL = frozenset(
     {"subject", "pair", "document_id", "portrait", "scene", "source", "split", "profile_guides"}
 )
