@@ -4,8 +4,9 @@ OUT ?= out/demo
 
 .PHONY: demo test lint bench docs lock
 
-demo: .venv/core  ## Generate a batch from examples/people.csv
+demo: .venv/core  ## Generate a batch from examples/people.csv, and benchmark the bundled detector
 	$(BIN)/specimen generate --metadata examples/people.csv --out $(OUT)
+	$(BIN)/specimen benchmark --detector baseline --out $(OUT)-benchmark
 
 test: .venv/dev  ## Tests that need torch skip until `make .venv/ml`
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile

@@ -1,6 +1,6 @@
 """Times each feature through the Python API, the command line and the service.
 
-    python -m benchmarks [generating] [starting] [scaling] [features] [--scale 1]
+    python -m benchmarks [generating] [starting] [scaling] [features] [quick] [--scale 1]
 
 Run it on an idle machine. A unit is the CPU time of OpenCV's JPEG encode of a 1134×716 card at quality 70.
 """
@@ -153,6 +153,15 @@ class Bench:
             line(request["count"], workers, *self.by_command(request, workers))
         line("Every view and 10 templates", 1, *self.by_command(self._everything(), 1))
 
+    def quick(self) -> None:
+        """`benchmark` with the bundled detector: from nothing, and again once its images are kept."""
+        line("Images", "Seconds", "CPU seconds", "Units", "Peak MB")
+        for images in ("made", "kept"):
+            unit, used, start = self.unit(), sum(os.times()[2:4]), time.perf_counter()
+            memory = command("benchmark", "--detector", "baseline", "--out", self.fresh())
+            seconds, used = time.perf_counter() - start, sum(os.times()[2:4]) - used
+            line(images, seconds, used, round(2 * used / (unit + self.unit())), memory)
+
     def features(self) -> None:
         line("Feature", "Images", "Library, s", "Command, s", "Service, s")
         with laptop(1) as service:
@@ -213,7 +222,9 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=["generating", "starting", "scaling", "features"])
+    parser.add_argument(
+        "parts", nargs="*", default=["generating", "starting", "scaling", "features", "quick"]
+    )
     parser.add_argument("--scale", type=float, default=1, help="of the large sizes")
     asked = parser.parse_args()
     prepare_process()

@@ -14,7 +14,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 SHOWS = {
     "vendors": "best first",
-    "fairness": "template",
+    "fairness": "Too little data: the portraits are illustrations",
+    "ci": "ours fails: it is worse than the baseline on print",
     "own-document": "20 images of 20 documents",
     "recovery": "PT Serif",
 }

@@ -9,7 +9,7 @@ from service.asking import refused
 SUITE = json.dumps({"count": 12, "attacks": {"copy-move": 0.5}})
 
 
-def test_a_release_is_gated_by_an_earlier_job_and_both_are_listed(service, client, vendor, tmp_path):
+def test_a_release_is_gated_by_an_earlier_job_and_both_are_listed(service, client, vendor, cli, tmp_path):
     (suite := tmp_path / "suite.json").write_text(SUITE)
     remote = specimen.Client(service.url)
     added = {"name": "gated", "url": vendor.url, "higher_means": "attack", "concurrency": 1}
@@ -21,8 +21,11 @@ def test_a_release_is_gated_by_an_earlier_job_and_both_are_listed(service, clien
     while not vendor.requests:
         assert old.status(0.05).live
     old.cancel()
+    deadline = time.monotonic() + 60
     vendor.go.set()
-    time.sleep(1.5)
+    while not list(service.home.glob(f"jobs/{old.id}/work/*/.work/*.jsonl")):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
     assert len(vendor.requests) == 1
     old.retry()
     result = old.wait()
@@ -40,8 +43,13 @@ def test_a_release_is_gated_by_an_earlier_job_and_both_are_listed(service, clien
     ]
     assert {"reference": result["suite"]["reference"]} in client.get("/v1/suites").json()["kept"]
 
+    asked = ("benchmark", "--detector", "gated", "--server", service.url, "--out", tmp_path / "out")
+    told = cli(*asked, "--baseline", old.download(tmp_path / "old"), status=1)
+    assert json.loads((tmp_path / "out/result.json").read_text())["regressions"] == told["regressions"] != []
+    assert not (tmp_path / "out/.work").exists()
+
     counted = remote.submit("benchmarks", {"detectors": ["gated"], "suite": "standard", "dry_run": True})
-    assert (counted.wait()["calls"], len(vendor.requests)) == ({"gated": 2000}, 24)
+    assert (counted.wait()["calls"], len(vendor.requests)) == ({"gated": 2000}, 36)
     other = {"detectors": ["gated"], "suite": "quick", "baseline": old.id}
     assert "other images" in refused(client.post("/v1/benchmarks", json=other))
     assert "one of quick" in refused(client.post("/v1/benchmarks", json=other | {"suite": str(suite)}))

@@ -102,6 +102,9 @@ def test_the_calls_are_told_first_and_an_interrupted_run_repeats_none(suite, ven
     assert specimen.benchmark(**asked, dry_run=True).calls == {"acme": 24}
     assert not acme.bodies
     assert not (tmp_path / "out").exists()
+    with pytest.raises(specimen.InputError, match="copy-mvoe"):
+        specimen.benchmark(**asked, fail_above=["apcer:copy-mvoe=5%"])
+    assert not acme.bodies
 
     def interrupt(*_):
         if len(acme.bodies) >= 3:
@@ -130,7 +133,8 @@ def test_a_dead_vendor_withholds_nobody_and_goes_on_later(suite, vendors, tmp_pa
         specimen.benchmark(**asked | {"out": tmp_path / "other"}, baseline=tmp_path / "out")
 
     dying.answer = live.answer
-    assert [(run.calls, run.stopped) for run in specimen.benchmark(**asked).runs] == [(9, None), (0, None)]
+    assert [run.stopped for run in specimen.benchmark(**asked).runs] == [None, None]
+    assert [len(one.bodies) for one in (dying, live)] == [24, 24]
 
 
 def test_samples_are_counted_among_the_calls_and_leave_no_trace(suite, vendors, tmp_path):

@@ -22,7 +22,7 @@ def recipe(name, library, **choices):
 
 @pytest.mark.parametrize(
     ("name", "images", "of_each_kind"),
-    [("quick", 250, 20), ("standard", 2000, 150), ("robustness", 5600, 20)],
+    [("quick", 220, 20), ("standard", 2000, 150), ("robustness", 5600, 20)],
 )
 def test_a_suite_has_the_size_that_the_docs_say(name, images, of_each_kind, library):
     plans = recipe(name, library).plans(tries=2)
@@ -37,7 +37,21 @@ def test_another_view_keeps_what_it_can_show(library):
     assert list(plans.parts) == ["strength", "compression"]
     assert len(plans.remarks) == 5
     assert not {"print", "screen"} & plans.parts["strength"].attacked
-    assert [recipe(name, library, view="scan").plans(tries=1).images for name in BUNDLED[:2]] == [250, 2000]
+    assert [recipe(name, library, view="scan").plans(tries=1).images for name in BUNDLED[:2]] == [220, 2000]
+
+
+def test_a_users_photos_leave_out_what_they_decide(library, tmp_path):
+    plain = {f"mobile.{name}": 0 for name in ("finger", "obstacle", "glare")}
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos/a.jpg").write_bytes(next(specimen.images(views=["mobile"], parameters=plain)).data)
+    specimen.add_scenes(tmp_path / "photos", name="ours")
+    own = recipe("robustness", library, scenes="ours")
+    assert {"strength", "light", "compression"} <= (parts := own.plans(tries=1).parts.keys())
+    assert "pose" not in parts
+
+    name = own.name
+    specimen.add_scenes(tmp_path / "photos", name="ours", tags={"light": "dim"})
+    assert recipe("robustness", library, scenes="ours").name != name
 
 
 def test_fairness_says_when_the_faces_cannot_serve(library, tmp_path):

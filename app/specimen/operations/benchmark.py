@@ -8,11 +8,13 @@ from pydantic import AliasChoices, Field, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from specimen.core.library import Library
+from specimen.core.options import Listed
 from specimen.core.settings import Lane
 from specimen.core.terminal import notes
 from specimen.detectors import describe_detector
 from specimen.evaluation.options import Options
-from specimen.operations.fields import Data, Detectors, Flag, Input, Local, Output
+from specimen.operations.fields import Data, Detectors, Flag, Input, Local, Output, ScoresFile
+from specimen.operations.lanes import lane_for
 from specimen.operations.operation import Context, Operation
 from specimen.suites.folder import REPORT, BenchmarkFolder
 from specimen.suites.recipe import Choices
@@ -44,6 +46,9 @@ class RunBenchmark(Choices, Options, Operation[Benchmark | Estimate]):
         None, description="An earlier benchmark: its folder, or on a service its id. Its images are used"
     )
     samples: Data | None = Field(None, description="Real images, for the forecast and the fitness check")
+    real: Annotated[list[ScoresFile], Listed] = Field(
+        [], description="In place of samples, a detector's scores of them, for the forecast"
+    )
     dry_run: bool = Field(False, description="Only say how many images and calls it would take")
     workers: Annotated[SkipJsonSchema[int | None], Local()] = Field(
         None, ge=1, description="Processes that make images; by default, one for each core"
@@ -72,9 +77,12 @@ class RunBenchmark(Choices, Options, Operation[Benchmark | Estimate]):
         from specimen.suites.runner import Runner
         from specimen.suites.source import Source
 
-        options = self.model_dump(include=Options.model_fields.keys() - {"detectors", "seed"})
+        options = self.model_dump(
+            include=Options.model_fields.keys() - {"detectors", "seed"}, exclude_unset=True
+        )
         images = Source(self.suite, self.settings(Choices), self.baseline, library, **source)
-        return Runner(images, self.detectors, BenchmarkFolder(self.out), Options(**options), self.samples)
+        out = BenchmarkFolder(self.out)
+        return Runner(images, self.detectors, out, Options(**options), self.samples, self.real)
 
     def run(self, context: Context) -> Benchmark | Estimate:
         runner = self.runner(context.library)
@@ -84,7 +92,7 @@ class RunBenchmark(Choices, Options, Operation[Benchmark | Estimate]):
         return {"detectors": [describe_detector(str(name), library).reference for name in self.detectors]}
 
     def lane(self, library: Library) -> Lane:
-        return "cpu" if self.dry_run else "gpu"
+        return "cpu" if self.dry_run else lane_for(self.detectors, library, long=True)
 
     def files(self, result: Benchmark | Estimate, library: Library) -> Iterable[Path]:
         return BenchmarkFolder(self.out).files()

@@ -113,10 +113,9 @@ def _part(plan: Plan, folder: Path, workers: int | None, made: Made) -> Batch:
     batch, waiting = Batch(folder), set(range(len(shards_of(plan))))
 
     def hand_on(*_: int) -> None:
-        for number in sorted(waiting):
-            if receipt := batch.receipt(number):
-                waiting.remove(number)
-                made([folder / receipt.split / row["file_name"] for row in receipt.rows])
+        new = {number: receipt for number in sorted(waiting) if (receipt := batch.receipt(number))}
+        waiting.difference_update(new)
+        made([folder / one.split / row["file_name"] for one in new.values() for row in one.rows])
 
     return run(plan, folder, workers, hand_on)
 

@@ -38,6 +38,7 @@ class Journal:
         self.threshold, self.remote = detector.threshold, detector.remote
         self.answers = read_journal(folder, detector.reference)
         self.calls = 0
+        self._out_of_order = False
         self._path, self._writing = _path(folder, detector.reference), threading.Lock()
 
     def __getattr__(self, name: str) -> Any:
@@ -75,13 +76,15 @@ class Journal:
     def forget_non_responses(self) -> None:
         """After an outage these say nothing about the images, so the next run asks again."""
         with self._writing:
+            self._out_of_order = True  # a call that is still under way may fail after this
             scored = (answer for answer in self.answers.items() if answer[1].score is not None)
             write_whole(self._path, b"".join(b"\n" + _LINE.dump_json(answer) for answer in scored))
 
     def _write(self, probe: Probe, outcome: Outcome) -> None:
         digest = digest_of(probe.data)
         with self._writing, self._path.open("ab") as file:
-            file.write(b"\n" + _LINE.dump_json((digest, outcome)))
+            if outcome.score is not None or not self._out_of_order:
+                file.write(b"\n" + _LINE.dump_json((digest, outcome)))
             self.answers[digest] = outcome
             self.calls += 1
 

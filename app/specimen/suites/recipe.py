@@ -105,7 +105,6 @@ class Recipe:
 
     def _plan(self, name: str, request: Request, tries: int) -> Plan | None:
         """None for a bundled sweep that the user's view or scenes leave without effect."""
-        swept = {f"{start}{key}" for key in request.matched for start in ("", "matched.")}
         if self.bundled and any(map(self._of_another_view, request.matched)):
             return None
         try:
@@ -113,8 +112,12 @@ class Recipe:
             if tries and not self.bundled:
                 try_sets(plan)
         except InputError as error:
-            if self.bundled and any(p.column in swept and p.message.startswith(IDLE) for p in error.problems):
+            idle = {p.column for p in error.problems if self.bundled and p.message.startswith(IDLE)}
+            if idle & request.matched.keys():
                 return None
+            if idle & request.parameters.keys():  # the user's scenes decide what the suite had pinned
+                rest = {key: value for key, value in request.parameters.items() if key not in idle}
+                return self._plan(name, request.model_copy(update={"parameters": rest}), tries)
             where = f"the part {name} of " * (len(self.suite.parts) > 1) + f"the suite {self.suite.name}"
             raise type(error)(f"{where}: {error.message}", error.problems) from error
         # Where parts are joined, a level that was held back is left out of its curve instead.

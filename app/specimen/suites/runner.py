@@ -1,7 +1,6 @@
 """Runs a benchmark, from making the images to writing the report."""
 
 import tempfile
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -16,12 +15,19 @@ from specimen.evaluation.evaluator import evaluate
 from specimen.evaluation.options import Options
 from specimen.evaluation.report.checks import read_samples
 from specimen.evaluation.results import Evaluation, Finding
+from specimen.evaluation.scores.provenance import Provenance
+from specimen.evaluation.scores.truth import truth_of_dataset
+from specimen.evaluation.statistics.clusters import people_of
+from specimen.evaluation.statistics.fairness import groupings_of
+from specimen.evaluation.statistics.limits import limited_columns, rules_of
+from specimen.evaluation.statistics.slices import slicing_of
 from specimen.suites.folder import JUNIT, MARKDOWN, REPORT, RESULT, BenchmarkFolder, check_apart, names_of
 from specimen.suites.image_set import ImageSet
 from specimen.suites.journal import Journal, read_journal
 from specimen.suites.results import Benchmark, Estimate, Run, SuiteUsed, announce
 from specimen.suites.scoring import score_all
 from specimen.suites.source import Source
+from specimen.suites.suite import Title
 
 NOT_ASKED, STOPPED = Outcome(None, "not-asked"), Outcome(None, "stopped")
 
@@ -33,6 +39,7 @@ class Runner:
     out: BenchmarkFolder
     options: Options
     samples: Path | Dataset | None
+    real: Sequence[Path]
 
     def estimate(self, samples: int | None = None) -> Estimate:
         """Checks what can be checked, and counts the calls. No model is loaded, and nothing is written.
@@ -76,11 +83,13 @@ class Runner:
                 made += len(paths)
                 for journal in journals:
                     if paths and not journal.remote:
-                        deque(journal.ask(Probe(path.read_bytes()) for path in paths), 0)
+                        for _ in journal.ask(Probe(path.read_bytes()) for path in paths):
+                            tick()
                 tick()
 
             images = self.source.images(workers, score_early)
             dataset, digests = images.opened()
+            _check_names(dataset, self.options)
             stopped = score_all(journals, dataset.items, digests, tick)
             if len(stopped) == len(journals):
                 raise VendorError(f"{'; '.join(stopped.values())}. The same command goes on from there")
@@ -111,11 +120,11 @@ class Runner:
                 write_scores(scores[name], dataset, named[name].detector, outcomes, shard=True)
             evaluation = evaluate(
                 scores,
-                self.options,
-                slices=images.index.title.slices if self.options.slices is None else self.options.slices,
+                self._options(images.index.title),
                 key=_without_seed(dataset) if images.index.secret else dataset,
                 baseline=self.source.baselines(named),
                 samples=self._samples,
+                real=self.real,
                 report=self.out.path / REPORT,
                 markdown=self.out.path / MARKDOWN,
                 junit=self.out.path / JUNIT,
@@ -136,6 +145,15 @@ class Runner:
         ]
         own = {"suite": suite, "audit": images.index.audit, "runs": runs, "folder": str(images.folder)}
         return Benchmark.model_validate(dict(evaluation) | own)
+
+    def _options(self, title: Title) -> Options:
+        """The suite's, where the user gave none. Samples are never cut down to a suite's number of checks."""
+        usual = title.model_dump(
+            include={"slices"} if self.samples else {"slices", "check_images"}, exclude_none=True
+        )
+        return self.options.model_copy(
+            update={k: v for k, v in usual.items() if k not in self.options.model_fields_set}
+        )
 
     @cached_property
     def _described(self) -> list[tuple[str, bool]]:
@@ -161,6 +179,16 @@ class Runner:
         return min(samples, 2 * most) + min(samples, most) + max(2, most) if samples else 0
 
 
+def _check_names(dataset: Dataset, options: Options) -> None:
+    """A misspelt slice or limit is refused before a vendor is called."""
+    truth = truth_of_dataset(dataset)
+    origin, limited = Provenance(truth, [], dataset, keyed=True), limited_columns(options.fail_above)
+    rules_of(
+        options.fail_above, truth, slicing_of(truth, options.slices, limited, people_of(truth)[0], origin)
+    )
+    groupings_of(truth, options.fairness)
+
+
 def _without_seed(dataset: Dataset) -> Dataset:
     """A report is handed on, and whoever has the seed can make the labels."""
     return replace(dataset, manifest={**(dataset.manifest or {}), "seed": "kept secret"})
@@ -183,6 +211,6 @@ def _amend(images: ImageSet, suite: SuiteUsed, stopped: dict[str, str], evaluati
     if images.index.title.fairness and decision and "Fairness" in decision.reasons:
         verdict = decision.reasons.pop("Fairness")
         if decision.outcome == "measured":
-            decision.headline = f"Fairness of {decision.detector}. {verdict}"
-        else:
-            decision.reasons = {"Fairness": verdict} | decision.reasons
+            first, stop, verdict = verdict.partition(". ")
+            decision.headline = f"Fairness of {decision.detector}. {first}{stop.strip()}"
+        decision.reasons = ({"Fairness": verdict} if verdict else {}) | decision.reasons

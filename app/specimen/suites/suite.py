@@ -23,6 +23,7 @@ class Title(Strict):
     version: int = Field(1, ge=1, le=10**6)
     about: str = Field("", max_length=500)
     slices: list[str] | None = Field(None, max_length=50, description="By default, all that vary")
+    check_images: int | None = Field(None, ge=0, le=5000, description="For the compression check")
     fairness: bool = Field(
         False, description="Give each group of the portraits an equal share, and open with that verdict"
     )

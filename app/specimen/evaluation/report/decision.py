@@ -106,7 +106,7 @@ def _misses(one: Performance) -> str:
     if not missed:
         return f"It stops all {sum(rate.images for _, rate in kinds):,} attacks here." if kinds else ""
     stopped = " It stops every attack of the other kinds." if len(missed) < len(kinds) else ""
-    return f"It lets through {listed(_some(missed, 'less of {} more'))}.{stopped}"
+    return f"It lets through {listed(_some(missed, 'some of {} more kinds'))}.{stopped}"
 
 
 def _rejections(one: Performance) -> str:
