@@ -9,11 +9,11 @@ from typing import Any
 from specimen.core.errors import TooLargeError
 from specimen.detectors.scores_file import joined_meta
 from specimen.jobs.data import find_data
-from specimen.jobs.inputs import Uploads, local_request, saved
+from specimen.jobs.inputs import Uploads, job_file, local_request, saved
 from specimen.jobs.operation import OperationTask
 from specimen.jobs.task import RESULTS, JobSpec
 from specimen.operations.benchmark import RunBenchmark
-from specimen.operations.fields import META_SUFFIX, Images, Role
+from specimen.operations.fields import META_SUFFIX, Input, Role
 from specimen.operations.operation import Operation
 from specimen.operations.registry import Registration
 from specimen.store.packs import unpack
@@ -32,9 +32,12 @@ class BenchmarkTask(OperationTask):
         with store.scratch.folder() as scratch:
 
             def named(role: Role, name: str) -> Path:
-                if not isinstance(role, Images):
-                    unpack(store.files, job_path(name, RESULTS), scratch / name)
-                return scratch / name
+                """Of all that the request names, only the baseline is read before the job runs."""
+                if isinstance(role, Input) and role.folder:
+                    id = job_file(store, owner, role, name)[0].id
+                    unpack(store.files, job_path(id, RESULTS), scratch / "earlier")
+                    return scratch / "earlier"
+                return scratch / "unread"
 
             paths = saved(RunBenchmark, uploads, scratch, store)
             request = local_request(RunBenchmark, content, paths, named, scratch / "out")
