@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -138,15 +139,15 @@ class Batch:
         return receipt if receipt and all(self._holds(*item) for item in receipt.checksums.items()) else None
 
     def write(self, plan: Plan, number: int, shard: Shard) -> Receipt:
-        made: set[Path] = set()
+        @cache
+        def made(folder: str) -> Path:
+            for level in (Path(folder).parent, folder):  # never the root: it is gone if the batch was deleted
+                (self.folder / level).mkdir(exist_ok=True)
+            return self.folder / folder
 
         def put(name: str, data: bytes) -> None:
-            path = self.folder / name
-            if path.parent not in made:  # never the root itself: it is gone if the batch was deleted
-                for level in (path.parent.parent, path.parent):
-                    level.mkdir(exist_ok=True)
-                made.add(path.parent)
-            write_whole(path, data)
+            folder, _, file = name.rpartition("/")
+            write_whole(made(folder) / file, data)
 
         receipt = write_shard(plan, shard, put)
         write_whole(self._receipt(number), orjson.dumps(receipt))

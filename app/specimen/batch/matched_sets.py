@@ -17,9 +17,8 @@ class CollapsedSetError(InputError):
     """The batch can never be finished as it was asked for."""
 
 
-def documents_of(plan: Plan, unit: Unit) -> Iterator[tuple[Record, Iterator[Shot]]]:
+def documents_of(plan: Plan, records: Sequence[Record]) -> Iterator[tuple[Record, Iterator[Shot]]]:
     """A unit's records with their images. Of a matched set that collapses, none is given."""
-    records = plan.records(unit)
     if not ((key := plan.matched_parameter) and plan.refuses_collapse):
         return ((record, shots(plan, record)) for record in records)
     made = [(record, list(shots(plan, record))) for record in records]
@@ -41,7 +40,7 @@ def sets_to_try(plan: Plan) -> Iterator[Unit]:
 def try_sets(plan: Plan) -> Plan:
     """Makes the first few sets, so that most such requests are refused at once."""
     for unit in sets_to_try(plan):
-        documents_of(plan, unit)
+        documents_of(plan, plan.records(unit))
     return plan
 
 

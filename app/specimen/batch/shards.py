@@ -1,8 +1,12 @@
 """A shard: a run of one split's units that can be made anywhere, and twice."""
 
 import hashlib
-from collections.abc import Callable
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -13,10 +17,14 @@ from specimen.batch.matched_sets import documents_of
 from specimen.batch.pipeline import Shot
 from specimen.capture.views import VIEWS
 from specimen.core.images import encode_png
+from specimen.plan.record import Record
 from specimen.plan.records import Plan
 from specimen.plan.request import Split
+from specimen.render.document import Content
 
 _FILES_A_FOLDER = 2000
+_PIXELS_AHEAD = 11_000_000
+"""Of artwork whose fields are drawn in advance: 17 cards."""
 # In the cost of one template view: few enough to share out evenly, large enough to hide a queue's delay.
 _SHARDS, _LEAST, _MOST = 40, 16, 300
 
@@ -62,20 +70,38 @@ def write_shard(plan: Plan, shard: Shard, put: Callable[[str, bytes], object]) -
     per_folder = _FILES_A_FOLDER // (len(request.views) * len(request.sides) * (4 if request.masks else 2))
     documents, rows, checksums = 0, [], {}
     held_back: list[list[str]] = []
-    for position in range(shard.start, shard.stop):
-        for record, shots in documents_of(plan, plan.layout.unit(shard.split, position)):
-            documents += 1
-            folder = f"{record.number // per_folder:04}"
-            for shot in shots:
-                names = {}
-                for column, name, data in _files(plan, shot, classes):
-                    names[column] = f"{folder}/{name}"
-                    path = f"{shard.split}/{names[column]}"
-                    put(path, data)
-                    checksums[path] = hashlib.sha256(data).hexdigest()
-                rows.append(names | row(plan, shot))
-                held_back += filter(None, [shot.held_back])
+    for record, shots in _documents(plan, shard):
+        documents += 1
+        folder = f"{record.number // per_folder:04}"
+        for shot in shots:
+            names = {}
+            for column, name, data in _files(plan, shot, classes):
+                names[column] = f"{folder}/{name}"
+                path = f"{shard.split}/{names[column]}"
+                put(path, data)
+                checksums[path] = hashlib.sha256(data).hexdigest()
+            rows.append(names | row(plan, shot))
+            held_back += filter(None, [shot.held_back])
     return Receipt(documents, rows, checksums, held_back)
+
+
+def _documents(plan: Plan, shard: Shard) -> Iterator[tuple[Record, Iterator[Shot]]]:
+    """Several units are planned, and their fields drawn, at a time: see `Renderer.expecting`."""
+    largest = max(math.prod(template.size) for template in plan.assets.distinct_templates)
+    step = _PIXELS_AHEAD // (largest * len(plan.request.sides) * plan.design.members)
+    for start in range(shard.start, shard.stop, step or 1):
+        positions = range(start, min(start + (step or 1), shard.stop))
+        units = [plan.records(plan.layout.unit(shard.split, position)) for position in positions]
+        contents: defaultdict[str, list[Content]] = defaultdict(list)
+        for record in chain(*units) if step else ():
+            contents[record.template].append(record.holder.content)
+        with ExitStack() as stack:
+            for name, own in contents.items():
+                template = plan.assets.templates[name]
+                for side in template.spec.sides.keys() & plan.request.sides:
+                    stack.enter_context(plan.renderer.expecting(template, side, own))
+            for records in units:
+                yield from documents_of(plan, records)
 
 
 def _files(plan: Plan, shot: Shot, classes: dict[str, int]) -> list[tuple[str, str, bytes]]:

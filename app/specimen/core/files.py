@@ -28,9 +28,10 @@ class EncodingError(InputError):
 
 def write_whole(path: Path, data: bytes) -> None:
     """Writes a file that is never seen half written, even by a process that writes it at the same time."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}-{threading.get_ident()}{PARTIAL_SUFFIX}")
-    partial.write_bytes(data)
-    partial.replace(path)
+    partial = f"{path}.{os.getpid()}-{threading.get_ident()}{PARTIAL_SUFFIX}"
+    with open(partial, "wb") as file:  # noqa: PTH123  (a Path costs as much to make as a small file to write)
+        file.write(data)
+    os.replace(partial, path)  # noqa: PTH105
 
 
 def read_limited(path: Path, limit: int) -> bytes:

@@ -1,8 +1,11 @@
 """Draws one side of a document."""
 
+import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from threading import Lock
 from typing import Any
 
@@ -64,33 +67,55 @@ class Document:
     """The long one first."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Renderer:
     """What drawing needs besides a template."""
 
     fonts: Fonts
     portraits: Portraits
+    _ahead: dict[tuple[Template, Side, int], dict[str, Layer]] = dataclasses.field(default_factory=dict)
 
     def render(self, template: Template, side: Side, content: Content) -> Document:
         """The side without its legends, which `with_legends` adds after tampering and wear."""
+        layers = self._ahead.pop((template, side, id(content)), None)
+        layers = layers or self._layers(template, side, [content])[0]
         blank = template.blank(side)
-        pixels = blank.pixels.copy()
+        pixels, fields = blank.pixels.copy(), {}
         card = frame(pixels)
-        faces: dict[str, Array] = {}
-        fields = {}
         for name, field in template.fields_on(side).items():
-            value, style = content.values[name], content.styles[name]
-            if field.kind == "text":
-                layer = _text_layer(template, name, value, style, self.fonts)
-            elif field.kind not in FACES:
-                layer = self.draw(field, value, style, content.seed)
-            else:
-                if value not in faces:
-                    faces[value] = self.face(template, value)
-                layer = draw_portrait(faces[value], field.box, style)
-            fields[name] = Printed(field.kind, value, layer := clipped(layer, card), style)
+            layer = clipped(layers[name], card)
+            fields[name] = Printed(field.kind, content.values[name], layer, content.styles[name])
             paint(pixels, layer, blank.overlay)
         return Document(template, side, pixels, fields)
+
+    @contextmanager
+    def expecting(self, template: Template, side: Side, contents: Sequence[Content]) -> Iterator[None]:
+        """Draws these documents' fields now, for `render` to use within the block.
+
+        Each pass over a card's pixels empties the processor's caches, so small work costs half as much when
+        it is done for many cards in a row.
+        """
+        keys = [(template, side, id(content)) for content in contents]
+        self._ahead.update(zip(keys, self._layers(template, side, contents), strict=True))
+        try:
+            yield
+        finally:
+            for key in keys:
+                self._ahead.pop(key, None)
+
+    def _layers(self, template: Template, side: Side, contents: Sequence[Content]) -> list[dict[str, Layer]]:
+        drawn: list[dict[str, Layer]] = [{} for _ in contents]
+        face = cache(partial(self.face, template))
+        for name, field in template.fields_on(side).items():
+            for layers, content in zip(drawn, contents, strict=True):
+                value, style = content.values[name], content.styles[name]
+                if field.kind in FACES:
+                    layers[name] = draw_portrait(face(value), field.box, style)
+                elif field.kind == "text":
+                    layers[name] = _text_layer(template, name, value, style, self.fonts)
+                else:
+                    layers[name] = self.draw(field, value, style, content.seed)
+        return drawn
 
     def face(self, template: Template, portrait: str) -> Array:
         box = next(field.box for field in template.spec.fields.values() if field.kind == "portrait")
