@@ -31,12 +31,7 @@ def mask_classes(plan: Plan) -> dict[str, int]:
 def row(plan: Plan, shot: Shot) -> dict[str, Any]:
     """Without the file names. Every row of a batch has the same columns and types."""
     record, person = shot.record, shot.record.holder.attributes
-    columns = {
-        "label": "attack" if record.attack else "bona_fide",
-        "attack": "+".join(record.attack) or NONE,
-        "view": shot.view,
-        "side": shot.document.side,
-        "template": shot.document.template.name,
+    columns = _kind(shot) | {
         "subject": record.subject,
         "pair": record.pair,
         "portrait": person["portrait"],
@@ -56,6 +51,16 @@ def row(plan: Plan, shot: Shot) -> dict[str, Any]:
     if any(isinstance(plan.assets.attacks[kind], Tampering) for kind in plan.attacked):
         columns["giveaway"] = giveaway(shot.document, shot.changes, plan.request.reference_date)
     return columns | dict(record.labels)
+
+
+def _kind(shot: Shot) -> dict[str, Any]:
+    return {
+        "label": "attack" if shot.record.attack else "bona_fide",
+        "attack": "+".join(shot.record.attack) or NONE,
+        "view": shot.view,
+        "side": shot.document.side,
+        "template": shot.document.template.name,
+    }
 
 
 def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any]:
@@ -95,11 +100,7 @@ def annotation(plan: Plan, shot: Shot, classes: dict[str, int]) -> dict[str, Any
         "width": picture.pixels.shape[1],
         "height": picture.pixels.shape[0],
         "dpi": picture.dpi and round(picture.dpi, 2),
-        **{
-            key: value
-            for key, value in row(plan, shot).items()
-            if key in ("label", "attack", "view", "side", "template")
-        },
+        **_kind(shot),
         "subject": record.subject,
         "person": dict(sorted(record.holder.attributes.items())),
         "portrait": record.holder.portrait,

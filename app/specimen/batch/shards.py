@@ -23,6 +23,7 @@ from specimen.plan.request import Split
 from specimen.render.document import Content
 
 _FILES_A_FOLDER = 2000
+_BYTES_HELD = 6_000_000
 _PIXELS_AHEAD = 11_000_000
 """Of artwork whose fields are drawn in advance: 17 cards."""
 # In the cost of one template view: few enough to share out evenly, large enough to hide a queue's delay.
@@ -68,21 +69,34 @@ def write_shard(plan: Plan, shard: Shard, put: Callable[[str, bytes], object]) -
     """`put` takes each file's path within the batch, and its content."""
     request, classes = plan.request, mask_classes(plan)
     per_folder = _FILES_A_FOLDER // (len(request.views) * len(request.sides) * (4 if request.masks else 2))
-    documents, rows, checksums = 0, [], {}
+    numbers, rows, checksums = set(), [], {}
     held_back: list[list[str]] = []
-    for record, shots in _documents(plan, shard):
-        documents += 1
-        folder = f"{record.number // per_folder:04}"
+    for shots in _in_groups(shot for _, own in _documents(plan, shard) for shot in own):
+        files = {}
         for shot in shots:
+            numbers.add(shot.record.number)
             names = {}
             for column, name, data in _files(plan, shot, classes):
-                names[column] = f"{folder}/{name}"
-                path = f"{shard.split}/{names[column]}"
-                put(path, data)
-                checksums[path] = hashlib.sha256(data).hexdigest()
+                names[column] = f"{shot.record.number // per_folder:04}/{name}"
+                files[f"{shard.split}/{names[column]}"] = data
             rows.append(names | row(plan, shot))
             held_back += filter(None, [shot.held_back])
-    return Receipt(documents, rows, checksums, held_back)
+        shots.clear()
+        for path, data in files.items():
+            put(path, data)
+            checksums[path] = hashlib.sha256(data).hexdigest()
+    return Receipt(len(numbers), rows, checksums, held_back)
+
+
+def _in_groups(shots: Iterator[Shot]) -> Iterator[list[Shot]]:
+    """A few cards, or one large image."""
+    group, held = [], 0
+    for shot in shots:
+        group.append(shot)
+        if (held := held + shot.picture.pixels.nbytes) > _BYTES_HELD:
+            yield group
+            group, held = [], 0
+    yield group
 
 
 def _documents(plan: Plan, shard: Shard) -> Iterator[tuple[Record, Iterator[Shot]]]:
