@@ -3,6 +3,7 @@
     python -m benchmarks.faults [--images 20000] [--kills 20] [--seed 0]
 
 Needs `initdb`, `postgres` and `weed` on PATH, the extra `cluster`, and 0.5 MB of disk for each image.
+For a quick run, give `--images 3000 --kills 3`.
 Two API processes and three workers share no folder. The batch must equal the command line's, file for file.
 """
 

@@ -1,5 +1,6 @@
 """Two API processes and three workers that share no folder, on PostgreSQL and S3."""
 
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,7 @@ from benchmarks.servers import PROGRAMS, cluster, ended, submit, until
 from making import edited_template
 from service.asking import archive_of, digests, id_of, refused, upload, zipped
 from specimen.store.database import API_CONNECTIONS, WORKER_CONNECTIONS
+from specimen.store.files import Files
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +71,18 @@ def test_no_process_passes_its_budget_of_connections(shared):
     with ThreadPoolExecutor(24) as pool:
         assert len(list(pool.map(work, range(24)))) == 24
     assert "too many clients" not in shared.database.log.read_text()
+
+
+def test_a_large_shard_is_sent_in_small_parts(shared, tmp_path):
+    """Read whole, it made a worker grow by three times its size."""
+    files, card = Files("s3://specimen/parts", shared.store.options, tmp_path), bytes(220_000)
+    files.write("first", card)
+    tracemalloc.start()
+    with files.writing("shard") as shard:
+        shard.writelines([card] * 300)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6 and files.read("shard", 65_999_990) == bytes(10)
 
 
 def test_kills_and_a_restart_of_the_database_lose_nothing(shared, tmp_path):

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from benchmarks.faults import checksums_of
+from benchmarks.features import words_of
 from typer.main import get_command
 from typer.testing import CliRunner
 
 import specimen
 from service.asking import faces, patches, redness, refused
 from specimen.cli import build_app
-from specimen.cli.flags import flags_of
 from specimen.core.images import encode_png
 from specimen.core.library import bundled
 from specimen.core.options import parts_of
@@ -134,18 +134,6 @@ def requests(tmp_path_factory):
         "fonts add": {"folder": fonts, "name": "same"},
         "export": {"batch": "batch", "format": "coco", "out": "coco"},
     } | {entry.command: {} for entry in RUN if not entry.request.model_fields}
-
-
-def words_of(entry, request):
-    yield from entry.command.split()
-    for name, value in request.items():
-        flag = flags_of(entry.request, name)[0].split("/")
-        if isinstance(value, bool):
-            yield flag[not value]
-            continue
-        values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
-        for one in values if isinstance(values, list) else [values]:
-            yield from [str(one)] if name in entry.request.arguments else [flag[0], str(one)]
 
 
 def test_every_operation_gives_the_same_result_here_and_on_a_service(

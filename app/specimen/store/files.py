@@ -25,6 +25,9 @@ _WRITING_SECONDS = 10
 # Waiting is the caller's choice: a request should fail soon, and a worker has its own patience.
 _S3 = {"connect_timeout": 5, "read_timeout": 60, "retries": {"total_max_attempts": 1}}
 
+# By default s3fs reads a file of up to 100 MB whole and copies it twice, and a worker keeps that memory.
+_S3_PARTS = {"chunksize": 8 * 2**20, "max_concurrency": 2}
+
 
 def _s3_options(options: dict[str, Any]) -> dict[str, Any]:
     """botocore would send even the requests for this machine, and so the samples, to HTTP_PROXY."""
@@ -51,7 +54,7 @@ class Files:
         except ValueError as error:
             raise InputError(f"SPECIMEN_STORE should be a folder, or like s3://bucket: {error}") from None
         self._local = isinstance(self._system, LocalFileSystem)
-        self._scratch = scratch
+        self._scratch, self._parts = scratch, _S3_PARTS if url.startswith("s3://") else {}
         self.folder = Path(self._root) if self._local else None
 
     @contextmanager
@@ -63,7 +66,7 @@ class Files:
                     yield file
                 # It is closed first, since Windows lets nobody else open a temporary file that is open.
                 with _reaching(missing=StoreError):
-                    self._system.put_file(str(staged), target)
+                    self._system.put_file(str(staged), target, **self._parts)
             return
         partial = Path(f"{target}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
         partial.parent.mkdir(FOLDER, parents=True, exist_ok=True)

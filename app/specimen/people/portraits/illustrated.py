@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
@@ -20,6 +21,11 @@ _USUAL_EYES = ("brown",) * 13 + ("hazel", "hazel", "blue", "blue", "blue", "gree
 _ID = re.compile(
     rf"([fmx])-(0|[1-9][0-9]{{0,2}})-({'|'.join(GROUPS)})-({'|'.join(EYE_COLOURS)})-[0-9a-f]{{10}}"
 )
+
+
+@cache
+def _tone_of(skin: tuple[int, int, int]) -> str:
+    return skin_tone(np.array(skin))
 
 
 class Illustrated:
@@ -57,7 +63,7 @@ class Illustrated:
         return self  # the split is part of the seed, so splits share no face as it is
 
     def skin_tone(self, id: str) -> str:
-        return skin_tone(np.array(looks_of(self.get(id), int(id[-10:], 16)).skin))
+        return _tone_of(looks_of(self.get(id), int(id[-10:], 16)).skin)
 
     def image(self, id: str, size: Size) -> Array:
         return draw(self.get(id), int(id[-10:], 16), size)

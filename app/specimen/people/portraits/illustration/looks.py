@@ -6,6 +6,7 @@ as their attributes allow.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from typing import TypeVar
 
@@ -108,6 +109,7 @@ class Looks:
     cloths: tuple[Colour, Colour, Colour]  # outer, inner, tie
 
 
+@lru_cache(64)  # a face is drawn, and a little later its row asks for the skin
 def looks_of(portrait: Portrait, seed: int) -> Looks:
     # 64 draws of a byte each: making a generator would cost a twentieth of the whole face.
     draws = np.frombuffer(blake2b(seed.to_bytes(8)).digest(), np.uint8) / 256
