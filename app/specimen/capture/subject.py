@@ -6,6 +6,7 @@ Lengths on the table are millimetres from the middle of the card.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -89,7 +90,7 @@ class Subject:
     @classmethod
     def card(cls, document: Document) -> "Subject":
         spec = document.template.spec
-        outline = rounded(spec.size_mm, spec.corner_radius_mm)
+        outline = _outline(spec.size_mm, spec.corner_radius_mm).copy()
         booklet = booklet_of(document.template, document.side)
         return cls(document, document.pixels, outline, spec.thickness_mm, booklet=booklet)
 
@@ -167,6 +168,9 @@ def fill(pixels: Array, polygon: Array, colour: tuple[float, ...]) -> None:
     """Paints a convex polygon, in place."""
     points = ((polygon - 0.5) * 2**_SUBPIXEL_BITS).round().astype(np.int32)
     cv2.fillConvexPoly(pixels, points, colour, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+_outline = lru_cache(32)(rounded)
 
 
 def magnification(homography: Array, at: Array) -> float:
