@@ -53,15 +53,15 @@ def request(count: int, view: str, tampered: float, least: float, **recaptured: 
 
 # Each stage's name, its epochs and its batches.
 STAGES = (
-    ("flat", 6, [request(1000, "template", 0.8, 0.5)]),
+    ("flat", 5, [request(4000, "template", 0.8, 0.5)]),
     (
         BASELINE,
-        6,
+        9,
         [
-            request(170, "template", 0.7, 0.35),
-            request(50, "scan", 0.35, 0.4, print=0.3),
-            request(130, "mobile", 0.2, 0.4, print=0.22, screen=0.18),
-            {"templates": ["utopia-id", "utopia-licence"], "count": 10, "sides": ["back"]},
+            request(1500, "template", 0.7, 0.3),
+            request(400, "scan", 0.35, 0.4, print=0.3),
+            request(1500, "mobile", 0.2, 0.4, print=0.2, screen=0.2),
+            {"templates": ["utopia-id", "utopia-licence"], "count": 100, "sides": ["back"]},
         ],
     ),
 )
