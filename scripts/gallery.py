@@ -39,7 +39,7 @@ def sheet(pictures: Sequence[np.ndarray], columns: int, aspect: float) -> bytes:
 
 
 def attack(kind: str, seed: int) -> bytes:
-    """The whole image, then the twin and the attack from close by."""
+    """The whole image, then the counterpart and the attack from close by."""
     copied = isinstance(BUILT_IN[kind], Presentation)
     keys = (
         {"views": ["mobile"], "parameters": _WIDE_PHOTO}
@@ -47,7 +47,7 @@ def attack(kind: str, seed: int) -> bytes:
         else {"parameters": {"attack.strength": 0.8}}
     )
     pair = specimen.images(keys, count=1, seed=seed, attacks={kind: 1}, paired=True)
-    forged, twin = sorted(pair, key=lambda image: image.row["label"])
+    forged, counterpart = sorted(pair, key=lambda image: image.row["label"])
     notes = forged.annotation
     box = bounds(np.array((notes["tampered"] or [notes["fields"]["surname"]])[0]["quad"]))
     width = min(round(max(box.width, 1.5 * box.height) * 1.2) + 40, notes["width"] - 80)
@@ -57,7 +57,7 @@ def attack(kind: str, seed: int) -> bytes:
         max(0, min(x, notes["width"] - width)), max(0, min(y, notes["height"] - height)), width, height
     )
     whole = cv2.rectangle(forged.pixels, near.intersection(frame(forged.pixels)), (255, 45, 85), 4)
-    return sheet([whole, twin.pixels[near.slices], forged.pixels[near.slices]], 3, 1.5)
+    return sheet([whole, counterpart.pixels[near.slices], forged.pixels[near.slices]], 3, 1.5)
 
 
 def sections() -> dict[str, tuple[str, str, bytes]]:
@@ -108,7 +108,7 @@ def sections() -> dict[str, tuple[str, str, bytes]]:
     for seed, kind in enumerate(BUILT_IN, 3):
         found[kind] = (
             f"`{kind}`",
-            "The attack; then, zoomed, its untouched twin and the attack.",
+            "The attack; then, zoomed, its untouched counterpart and the attack.",
             attack(kind, seed),
         )
     return found

@@ -134,7 +134,7 @@ def _sprite(limbs: tuple[_Limb, ...]) -> Array:
     skin = 0.012 * clouds(rng, size, 110, 2) + 0.03 * wobble - 0.11 * creases
     height = cv2.GaussianBlur(height, (0, 0), 1.1 * _PER_MM) + skin
     down, across = np.gradient(height, 1 / _PER_MM)
-    facing = (0.85 + 0.42 * across + 0.3 * down).clip(0) / np.sqrt(1 + across**2 + down**2)
+    facing = np.maximum(0.85 + 0.42 * across + 0.3 * down, 0) / np.sqrt(1 + across**2 + down**2)
     light = 0.42 + 0.62 * facing - 0.1 * creases + 0.012 * wobble
     flush = 0.55 * (1 - facing) + 0.3 * np.exp(-((y / 22) ** 2)) + 0.3 * creases + 0.04 * wobble
     gloss = 0.2 * facing**12

@@ -17,7 +17,7 @@ _CELLS = 96
 """Along the longer side of the gain map."""
 _WAVELENGTHS = np.array([610e-9, 550e-9, 465e-9])
 _SUN_CELL = 6  # pixels
-_SUN, _SHADE = np.float32([[0.3, 0.26, 0.18], [-0.66, -0.62, -0.5]])
+_SUN, _SHADE = np.array([[0.3, 0.26, 0.18], [-0.66, -0.62, -0.5]], np.float32)
 """What full sun adds to the light, and what is left to the blue sky."""
 _GLARE_ON_LEGEND, _GLARE_IN_SIGHT = 0.2, 0.55
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace as changed
+from typing import Any
 
 import cv2
 import numpy as np
@@ -67,7 +68,7 @@ def _ground(backdrop: Surface | Photo, pose: Pose, seed: int) -> Array:
 
 def _photographed_again(subject: Subject, stage: Stage, settings: MobileParameters, seed: int) -> Picture:
     """A user's photo has been through a phone already, so it gains noise only from dim light."""
-    noise = {} if settings.condition == "low-light" else {"noise": 0, "colour_noise": 0}
+    noise: dict[str, Any] = {} if settings.condition == "low-light" else {"noise": 0, "colour_noise": 0}
     settings = changed(settings, vignette=0, **vars(sensor.UNPROCESSED), **noise)
     picture = _photographed(subject, stage, settings, seed)
     applied = picture.applied | dict.fromkeys(DECIDED_BY_PHOTO - {"noise"}) | {"replaced": True}

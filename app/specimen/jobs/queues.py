@@ -123,7 +123,7 @@ class Queues:
         """Finished shards stay finished."""
         table = schema.jobs
         stopped = table.c.id == job.id, table.c.state.in_(("failed", "cancelled"))
-        fresh = {
+        fresh: dict[str, object] = {
             "state": "queued",
             "attempt": table.c.attempt + 1,
             "error": None,

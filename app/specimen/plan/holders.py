@@ -95,7 +95,7 @@ class Holders:
         self, template: Template, given: Mapping[str, Any], split: str, seed: int, like: Holder
     ) -> bool:
         """A quick look at only what `given` can spoil. `like` was given the same attributes."""
-        spec, attributes = template.spec, like.attributes | given
+        spec, attributes = template.spec, {**like.attributes, **given}
         try:
             life_of(given, Population(spec.holder, self.portraits, split, self.today), seed)
             for name, field, room in _exposed(self, template, tuple(given)):

@@ -17,7 +17,7 @@ class Record:
     """Its place in the batch, and its files' name."""
     split: Split
     seed: int
-    """Of the stages after drawing. Twins and matched documents share it."""
+    """Of the stages after drawing. Counterparts and matched documents share it."""
     template: str
     subject: str
     pair: str

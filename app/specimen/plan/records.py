@@ -90,14 +90,14 @@ class Plan:
 
     @property
     def documents(self) -> int:
-        """With the twins of a paired batch."""
+        """With the counterparts of a paired batch."""
         return self.number_of(self.units)
 
     def __iter__(self) -> Iterator[Record]:
         return (record for unit in self.layout for record in self.records(unit))
 
     def records(self, unit: Unit) -> list[Record]:
-        """One document; or a matched set; each with its twin if it is attacked and the batch is paired."""
+        """One document; or a matched set; in a paired batch, each attack with its counterpart."""
         asked = self._asked(unit)
         roles = [self._role(unit, given) for given in asked]
         seed, subject = self._person(unit)
@@ -110,17 +110,17 @@ class Plan:
         for member, (given, role, holder) in enumerate(zip(asked, roles, holders, strict=True)):
             own = f"{subject}-{member}" if key in self._columns.attributes else subject
             record = replace(self._record(unit, given, role, holder, own), member=member)
-            twins = [record]
+            both = [record]
             if self.request.paired and record.attack:
-                twins.insert(unit.chance(f"twin {member}") < 0.5, self._twin(unit, given, record))
-            pair = f"{derive(unit.seed, 'pair', unit.index):016x}"[:12] if key or len(twins) > 1 else ""
-            records += [replace(twin, pair=pair) for twin in twins] if pair else twins
+                both.insert(unit.chance(f"twin {member}") < 0.5, self._counterpart(unit, given, record))
+            pair = f"{derive(unit.seed, 'pair', unit.index):016x}"[:12] if key or len(both) > 1 else ""
+            records += [replace(one, pair=pair) for one in both] if pair else both
         first = self.number_of(unit.index)
         return [replace(record, number=first + place) for place, record in enumerate(records)]
 
     def try_out(self, unit: Unit) -> None:
         """Makes the unit's records, and remembers that its kind of document can be made."""
-        record = max(self.records(unit), key=lambda twin: twin.attack)
+        record = max(self.records(unit), key=lambda one: one.attack)
         # Whether there is a lookalike depends on the holder's own face.
         settled = not (self.assets.portraits.realistic and "lookalike" in record.donors)
         if settled and self._predictable and len(self._proven) < _KINDS_REMEMBERED:
@@ -171,7 +171,7 @@ class Plan:
             sides += len(shown) * (1 + (request.paired and given["attack"] != NONE))
         return sides * len(request.views)
 
-    def _twin(self, unit: Unit, given: Mapping[str, Any], record: Record) -> Record:
+    def _counterpart(self, unit: Unit, given: Mapping[str, Any], record: Record) -> Record:
         settings, own = record.settings, self._parameters(given)
         if self.request.match_artifacts:
             settings = {name: self._sample(unit, None, STAGES[name], own) for name in settings}
@@ -359,7 +359,7 @@ class Plan:
         return bool(self.generators) or "deep" in blends or (bool(blends) and isinstance(asked, Distribution))
 
     def number_of(self, index: int) -> int:
-        """How many documents come before a unit. With twins they must be counted, which is done once."""
+        """How many documents come before a unit. If paired, they must be counted, which is done once."""
         if not self.request.paired:
             return index * self.design.members
         while len(self._numbers) <= index:

@@ -26,7 +26,7 @@ TRIED = 3000
 """Drawn units that are made in advance in each split, where the request can ask for the impossible."""
 _TRIED_WHEN_PLAIN = 24
 _COUNTED, _COUNTED_IN_A_STEP = 16, 8
-"""Units whose twins are counted between two ticks, and in the time that making one record takes."""
+"""Units whose counterparts are counted between two ticks, and in the time that making one record takes."""
 _ENOUGH_PROBLEMS = 10_000
 
 

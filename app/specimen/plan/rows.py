@@ -43,8 +43,8 @@ def read_rows(table: Table, columns: Columns, order: DateOrder | None, tick: Tic
     for column in table.columns:
         try:
             key = columns.key(column)
-            if twin := next((other for other, taken in keys.items() if taken == key), None):
-                raise ValueError(f"means the same as the column {twin}; remove one")
+            if same := next((other for other, taken in keys.items() if taken == key), None):
+                raise ValueError(f"means the same as the column {same}; remove one")
             keys[column] = key
         except ValueError as error:
             problems.append(Problem(str(error), column=f"column {column}"))

@@ -17,6 +17,7 @@ from specimen.template.spec import (
     PLACEHOLDER,
     DateField,
     GhostField,
+    Lettering,
     LineField,
     MrzField,
     PortraitField,
@@ -92,7 +93,9 @@ def _lettering_problems(spec: Spec, side: Side, card: Box, plate: Box) -> Iterat
     files = spec.sides[side]
     if files.artwork and files.background:
         yield Problem("would be hidden by the artwork; leave one out", column=f"sides.{side}.background")
-    wanted = [(f"sides.{side}.texts.{place}", one.text, one) for place, one in enumerate(files.texts)]
+    wanted: list[tuple[str, str, Lettering]] = [
+        (f"sides.{side}.texts.{place}", one.text, one) for place, one in enumerate(files.texts)
+    ]
     own = {name: field for name, field in spec.fields.items() if field.side == side}
     wanted += [(f"fields.{name}.caption", f.caption, spec.captions) for name, f in own.items() if f.caption]
     for key, text, style in wanted:

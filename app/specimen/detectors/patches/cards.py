@@ -49,10 +49,10 @@ def keep_card(item: Item, other: Item, steps: Preprocessing, path: Path) -> Card
     if (pixels := decode(data)) is None:
         raise InputError(f"{item.file_name} cannot be read as an image; mend or remove it")
     # With the coarser of the two files' settings, which are then distributed alike in both classes.
-    own = _compression(data)
-    quality, subsampling = map(min, own, _compression(probe_of(other).data))
+    own, others = _compression(data), _compression(probe_of(other).data)
+    quality, subsampling = min(own[0], others[0]), min(own[1], others[1])
     if (quality, subsampling) != own:
-        pixels = images.decode(images.encode_jpeg(pixels, int(quality), str(subsampling)))
+        pixels = images.decode(images.encode_jpeg(pixels, quality, subsampling))
     card, corners = card_of(pixels, steps)
     path.write_bytes(images.encode_jpeg(card, _KEPT_QUALITY, "4:4:4"))
     if item.label != "attack":

@@ -41,8 +41,8 @@ def near_copies(readings: Sequence[Reading], people: Array) -> list[tuple[int, i
         near = points[rows] - points[rows[0]]
         lengths = (near**2).sum(axis=1)
         gaps = lengths[:, None] + lengths - 2 * near @ near.T
-        twins = unnamed[rows, None] & ~_same(labels[rows]) & _same(splits[rows])
-        gaps[_same(people[rows]) | twins] = np.inf
+        counterparts = unnamed[rows, None] & ~_same(labels[rows]) & _same(splits[rows])
+        gaps[_same(people[rows]) | counterparts] = np.inf
         closer = gaps.min(axis=1) < distance[rows]
         nearest[rows[closer]] = rows[gaps.argmin(axis=1)[closer]]
         distance[rows[closer]] = gaps.min(axis=1)[closer]

@@ -2,7 +2,7 @@
 
 The AUC is that of a small additive model, on people whom it was not fitted on. The test is exact (Fisher's),
 on one image for each person and class, so that a person's many images never pass for many observations.
-Twins count as independent, which only makes it more cautious.
+Counterparts count as independent, which only makes it more cautious.
 """
 
 from collections.abc import Hashable, Iterable, Sequence

@@ -135,7 +135,7 @@ function panels({ templates, attacks, portraits, scenes, profiles }, draft, draw
       group("Views", "views", row(Object.entries(VIEWS).map(([view, label]) => chip("views", view, label, view === "template")))),
       group("Sides", "sides", row(chip("sides", "front", "Front", true), chip("sides", "back", "Back")))),
     panel(null, group("Attacks", "attacks attack", aside("The share of the documents that gets each. The rest are bona fide, that is, genuine."),
-      fields(attacks.map(share)), row(chip("paired", "yes", "Add each attack's untouched twin"), chip("masks", "yes", "Write masks")))),
+      fields(attacks.map(share)), row(chip("paired", "yes", "Add each attack's untouched counterpart"), chip("masks", "yes", "Write masks")))),
     panel(null, folded("More settings", fields(
       number("Seed", "seed", { value: 0, min: 0 }),
       select("Splits", "splits", [["", "test only"], ["three", "70 / 15 / 15"]]),
