@@ -51,16 +51,30 @@ def request(count: int, view: str, tampered: float, least: float, **recaptured: 
     }
 
 
+def in_other_fonts(keys: dict[str, Any]) -> dict[str, Any]:
+    """Genuine documents come in many fonts, so a font that our templates lack must not mean a forgery."""
+    fonts = ["Source Sans 3", "Fira Sans", "Arimo", "Barlow", "Roboto Condensed", "Tinos", "IBM Plex Mono"]
+    typography = {
+        "text.font": {"choice": fonts},
+        "text.weight": {"choice": [400, 700]},
+        "text.ink": {"choice": ["#000000", "#202024", "#38383c", "#1c2448"]},
+        "text.softness": {"uniform": [0, 0.9]},
+    }
+    templates = [name for name in _TEMPLATES if name.startswith("utopia")]
+    return keys | {"templates": templates, "parameters": keys["parameters"] | typography}
+
+
 # Each stage's name, its epochs and its batches.
 STAGES = (
-    ("flat", 5, [request(4000, "template", 0.8, 0.5)]),
+    ("flat", 4, [request(2500, "template", 0.8, 0.5), in_other_fonts(request(1000, "template", 0.8, 0.5))]),
     (
         BASELINE,
         9,
         [
-            request(1500, "template", 0.7, 0.3),
-            request(400, "scan", 0.35, 0.4, print=0.3),
-            request(1500, "mobile", 0.2, 0.4, print=0.2, screen=0.2),
+            request(700, "template", 0.7, 0.3),
+            in_other_fonts(request(700, "template", 0.6, 0.4)),
+            request(300, "scan", 0.35, 0.4, print=0.3),
+            request(1300, "mobile", 0.2, 0.4, print=0.2, screen=0.2),
             {"templates": ["utopia-id", "utopia-licence"], "count": 100, "sides": ["back"]},
         ],
     ),
