@@ -86,7 +86,11 @@ def test_a_killed_run_goes_on_where_it_stopped(tmp_path, cli):
 
 def test_a_second_ctrl_c_ends_a_run_too(tmp_path):
     arguments = ["generate", "--count", "9000", "--view", "mobile", "--workers", "2", "--out", tmp_path]
-    run = subprocess.Popen([sys.executable, "-m", "specimen", *arguments], start_new_session=True)
+    run = subprocess.Popen(
+        [sys.executable, "-m", "specimen", *arguments],
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    )
     try:
         while not any(tmp_path.glob("test/*/*.jpg")) and run.poll() is None:
             time.sleep(0.05)

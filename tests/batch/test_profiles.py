@@ -43,7 +43,7 @@ def test_classes_are_compressed_alike_unless_artifacts_are_matched(match, steps)
 def test_a_profile_for_another_template_or_release_is_refused():
     assert "was tuned on utopia-licence" in refusal(profile="tuned", templates=["utopia-id"])
     with pytest.raises(specimen.InputError, match="upgrade"):
-        read_profile(b'{"format_version": 2}', "a.json")
+        read_profile(b'{"format_version": 99}', "a.json")
 
 
 @pytest.mark.parametrize(

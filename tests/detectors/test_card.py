@@ -49,7 +49,7 @@ def test_the_card_is_found_the_right_way_up(batch, view, turns):
         for _ in range(turns):
             quad, pixels = np.c_[quad[:, 1], pixels.shape[1] - quad[:, 0]], np.rot90(pixels)
         found = find_card(np.ascontiguousarray(pixels))
-        assert overlap(found, quad) > 0.95
+        assert overlap(found, quad) > 0.9  # an open passport's outline is its cover's
         assert np.abs(found - quad).max() < 0.03 * np.linalg.norm(quad[0] - quad[2])
 
 

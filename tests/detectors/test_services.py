@@ -369,7 +369,7 @@ def test_the_command_line_without_the_ml_extra(service, library, cards, tmp_path
     run("detector", "add", "v", "--url", service.url, "--higher-means", "bona-fide", "--header", "X-Key: a:b")
     scored = run("score", cards.root, "--detector", "v", "--out", tmp_path / "scores.csv")
     assert scored.returncode == 0
-    assert "No score for 1 of 32 images: http-400" in scored.stderr
+    assert "Scored 31 of 32" in scored.stdout and "400" in scored.stdout.partition("No score for 1 image")[2]
     assert service.requests[0].headers["x-key"] == "a:b"
     rows = list(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
     assert list(rows[0])[:7] == ["file_name", "label", "attack", "score", "detector", "status", "threshold"]

@@ -75,7 +75,7 @@ def test_no_value_is_stored_nor_its_length(imported):
 def test_samples_without_boxes_are_refused(tmp_path):
     for number, image in enumerate(specimen.images(count=2)):
         (tmp_path / f"{number}.jpg").write_bytes(image.data)
-    with pytest.raises(specimen.InputError, match="VIA 2 or COCO"):
+    with pytest.raises(specimen.InputError, match="VIA or COCO"):
         specimen.import_template(specimen.read_dataset(tmp_path), "none", specimen.Library())
 
 

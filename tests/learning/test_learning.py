@@ -16,6 +16,7 @@ from service.asking import archive_of, upload, zipped
 from specimen.core.geometry import frame, rotation, warp
 from specimen.generators.stored import WEIGHTS_FILE
 from specimen.importer.ink import pieces
+from specimen.learning import learn
 from specimen.learning.cards import aligned, with_legends
 from specimen.studies.augmentation import GANS
 
@@ -115,7 +116,7 @@ def test_an_interrupted_private_training_leaves_nothing_but_its_sheet(prints, va
     assert kept(sheet=tmp_path / "sheet.jpg") == {".jpg": 0o600}
     assert kept(work=tmp_path / "work") == {".jpg": 0o600, ".pt": 0o600}
     with pytest.raises(specimen.SpecimenError, match="deleted during the training"):
-        specimen.learn("diffusion", samples, "secret", vae=vae, source="datasets/gone", **TINY_DIFFUSION)
+        learn("diffusion", samples, "secret", vae=vae, source="datasets/gone", **TINY_DIFFUSION)
     assert not library.history("generators")
 
 
@@ -150,7 +151,11 @@ def test_the_service_learns_and_generates_on_the_gpu_queue(prints):
         until(lambda: (now := client.get(job).json())["progress"]["done"] or now["error"], "some steps")
         assert client.post(f"{job}/cancel").is_success, service.log.read_text()
         client.post(f"{job}/retry").raise_for_status()
-        assert ended(client, job)["queue"] == "gpu" and list(archive_of(client, job)) == [WEIGHTS_FILE]
+        assert ended(client, job)["queue"] == "gpu"
+        assert set(archive_of(client, job)) == {
+            WEIGHTS_FILE,
+            "result.json",
+        }
         assert Image.open(io.BytesIO(client.get(f"{job}/sheet").content)).width == 1200
         assert "ours" in client.get("/v1/attacks").json()["attacks"]
         status = ended(client, submit(client, "batches", {"count": 2, "attacks": {"ours": 0.5}}))

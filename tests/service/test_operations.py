@@ -26,7 +26,7 @@ SERVED = [entry for entry in OPERATIONS if entry.route]
 POSTED = [entry for entry in SERVED if entry.route.startswith("POST")]
 # A study takes minutes. It reaches the service as any other job does, and tests/studies runs it.
 RUN = [entry for entry in SERVED if entry.job != "studies"]
-PLACES = {"id", "out", "seconds", "contact_sheet", "folder", "report", "sheet", "plot", "key"}
+PLACES = {"sheets", "id", "out", "seconds", "contact_sheet", "folder", "report", "sheet", "plot", "key"}
 
 
 def each(entries):
@@ -151,11 +151,13 @@ def test_every_operation_gives_the_same_result_here_and_on_a_service(
         local = json.loads(json.dumps(asked.printed(asked.run(Context(here))), default=str))
 
         monkeypatch.chdir(tmp_path)
-        private = [f"--no-{name}" for name, role in entry.request.roles(Output).items() if role.private]
+        outputs = entry.request.roles(Output).items()
+        private = [f"--no-{name}" for name, role in outputs if role.private and role.default]
         words = [*words_of(entry, request | ({"batch": batch} if command == "export" else {})), *private]
         done = CliRunner().invoke(
             build_app(words), [*words, "--server", url, "--json"], catch_exceptions=False
         )
+        assert done.stdout, (command, done.stderr)
         served = json.loads(done.stdout)
         batch = batch or served["id"]
         assert without_places(served) == without_places(local), command

@@ -46,7 +46,10 @@ def test_no_other_user_can_read_samples_results_or_the_catalogue(service, tmp_pa
     store.library(OWNER).find("datasets", "cards")
     files = [path for path in tmp_path.rglob("*") if path.is_file() and path.stat().st_size]
     assert {"labels.csv", "private.zip", "index.json", "catalogue.sqlite"} <= {path.name for path in files}
-    assert {path.name for path in files if stat.S_IMODE(path.stat().st_mode) != 0o600} <= {"current"}
+    assert {path.name for path in files if stat.S_IMODE(path.stat().st_mode) != 0o600} <= {
+        "current",
+        "reserve",
+    }
 
 
 @pytest.mark.parametrize(

@@ -21,13 +21,16 @@ from specimen.tuning.ledger import Ledger
 from specimen.tuning.objective import Objective
 
 SMALL = {"mobile.width": 640, "mobile.height": 480}
+KNOWN = SMALL | {f"mobile.{name}": 0 for name in ("denoise", "compression")}
+KNOWN |= {"mobile.defocus": 0.7, "mobile.sharpening": 0.8, "mobile.exposure": 0.9, "mobile.saturation": 1.1}
+KNOWN |= {f"screen.{name}": 1 for name in ("softness", "brightness", "saturation")} | {"screen.period": 4}
 
 
 @pytest.fixture(scope="module")
 def patches(tmp_path_factory):
     """Stand-ins for real patches, from a phone that is far noisier than the defaults."""
     folder = tmp_path_factory.mktemp("captures")
-    own = SMALL | {"mobile.noise": 7, "mobile.denoise": 0, "mobile.compression": 0, "screen.grid": 0.9}
+    own = KNOWN | {"mobile.noise": 7, "screen.grid": 0.9}
     form = Form((64, 64), FileParameters("jpeg", 95, "4:2:0", "standard"))
     rows = [("file_name", "label", "attack")]
     for kind in ("", "screen"):
@@ -42,11 +45,8 @@ def patches(tmp_path_factory):
 
 
 def test_patches_alone_give_a_profile_for_any_template(patches, library, tmp_path):
-    fix = SMALL | {f"mobile.{name}": 0 for name in ("denoise", "compression")}
-    fix |= {"mobile.defocus": 0.7, "mobile.sharpening": 0.8, "mobile.exposure": 0.9, "mobile.saturation": 1.1}
-    fix |= {f"screen.{name}": 1 for name in ("softness", "brightness", "saturation")} | {"screen.period": 4}
     report = tmp_path / "report.html"
-    asked = {"fix": fix, "trials": 8, "max_samples": 4, "built_in_guides": False}
+    asked = {"fix": KNOWN, "trials": 8, "max_samples": 4, "built_in_guides": False}
     result = specimen.tune(samples=patches, name="phones", report=report, **asked)
     assert result.template is None and result.held_out
     assert result.captures["after"].likeness > result.captures["before"].likeness

@@ -47,7 +47,7 @@ def read_limited(path: Path, limit: int) -> bytes:
 
 
 def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Text in the given encoding, or else in the one that chardet finds, if it has no close rival."""
+    """Text in the given encoding, or else in chardet's, unless a close rival gives as many letters."""
     try:
         if encoding:
             return data.decode(encoding).removeprefix("\ufeff")
@@ -58,8 +58,10 @@ def decode_text(data: bytes, name: str, encoding: str | None = None) -> str:
     except LookupError as error:
         raise InputError(f"'{encoding}' is not an encoding; try utf-8, cp1252 or mac-roman") from error
     for other in others:
-        close = other["confidence"] > _CLOSE * best["confidence"]
-        if close and data.decode(other["encoding"] or "utf-8", "replace") != text:
+        if other["confidence"] <= _CLOSE * best["confidence"]:
+            continue
+        rival = data.decode(other["encoding"] or "utf-8", "replace")
+        if rival != text and sum(map(str.isalpha, rival)) >= sum(map(str.isalpha, text)):
             raise EncodingError(f"{name} could be {best['encoding']} or {other['encoding']}; {_AS_UTF8}")
     return text
 

@@ -20,6 +20,7 @@ from specimen.detectors import Detector, describe_detector, open_detector, probe
 from specimen.detectors.faults import cause_of
 from specimen.detectors.heat_maps import saved
 from specimen.detectors.scores_file import refuse_other_file
+from specimen.evaluation.scores.columns import counted
 from specimen.operations.fields import DATA, Data, Flag, NamedDetector, Output
 from specimen.operations.lanes import lane_for
 from specimen.operations.operation import Context, Operation
@@ -97,7 +98,7 @@ class Score(Operation[Scoring]):
 
     def summary(self, result: Scoring) -> str:
         missing = [
-            f"No score for {count:,} images: {cause_of(status)}."
+            f"No score for {counted(count, 'image')}: {cause_of(status)}."
             for status, count in result.statuses.items()
             if status != "ok"
         ]

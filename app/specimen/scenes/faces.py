@@ -3,11 +3,14 @@
 import numpy as np
 
 from specimen.core.alignment import rectify_quad
-from specimen.core.geometry import Array, Box, between, project
+from specimen.core.geometry import Array, Box, between, frame, project
 from specimen.core.pixels import grey, zoomed
 from specimen.people.portraits.cascade import clearest_face
+from specimen.scenes.quads import proportions
 
 _PATCH = Box(0, 0, 180, 120)
+_PORTRAIT = (26, 60)  # the least and the greatest side of a face in the patch
+_WIDEST_BOOKLET = 1.52  # between an open passport's aspect and a card's
 _SEARCHED, _PLAIN_FACE = 720, 8  # pixels along the longer side; votes
 
 
@@ -21,16 +24,33 @@ def face_in(pixels: Array, quad: Array, least_votes: int = 4) -> Array | None:
 
 
 def upright(pixels: Array, quad: Array) -> Array:
-    """The quad, from its opposite corner if the portrait is clearly more like a face that way up."""
+    """The document in a quad, turned so that its portrait is upright. Of an open booklet, that is one half.
+
+    An open passport has the shape of one of its pages, so only the portrait tells them apart.
+    """
+    whole, votes = _way_up(pixels, quad)
+    if votes >= _PLAIN_FACE or proportions(quad, frame(pixels).size)[0] > _WIDEST_BOOKLET:
+        return whole
+    width, height = _PATCH.size
+    halves = (
+        project(between(_PATCH.quad, quad), Box(x, 0, width // 2, height).quad) for x in (0, width // 2)
+    )
+    pages = [np.roll(half, turn, axis=0) for half in halves for turn in (1, 3)]
+    found = [_portrait(pixels, page, _PORTRAIT, 1)[1] for page in pages]
+    return pages[np.argmax(found)] if max(found) > 2 * votes + 1 else whole
+
+
+def _way_up(pixels: Array, quad: Array) -> tuple[Array, int]:
+    """The quad, from its opposite corner if the portrait is clearly more like a face so; and the votes."""
     # An inverted face gets a few votes too, so the way up that gets more wins.
     turned, (across, down) = np.roll(quad, 2, axis=0), np.abs(quad[1] - quad[0])
     for stride in (1.5, 1):  # a dim face needs the finer search
-        if (votes := _portrait(pixels, quad, (26, 60), stride)[1]) >= 8:
+        if (votes := _portrait(pixels, quad, _PORTRAIT, stride)[1]) >= _PLAIN_FACE:
             break
         needed = 2 * votes + 2 if across > down else votes  # on its side, either way is as likely
-        if _portrait(pixels, turned, (26, 60), stride)[1] > needed:
-            return turned
-    return quad
+        if (inverted := _portrait(pixels, turned, _PORTRAIT, stride)[1]) > needed:
+            return turned, inverted
+    return quad, votes
 
 
 def _portrait(pixels: Array, quad: Array, sides: tuple[int, int], stride: float) -> tuple[Array, int]:

@@ -69,7 +69,7 @@ def likeness(real: Classes, ours: Classes) -> float:
         if len(seen.traits) and len(real[kind].traits)
         for theirs, own in zip((real[kind].traits / spread).T, (seen.traits / spread).T, strict=True)
     ]
-    return float(1 - np.tanh(gaps).mean()) if gaps else 0
+    return float(np.mean([1 / (1 + gap) for gap in gaps])) if gaps else 0  # a far trait still pulls
 
 
 def disagreement(real: Classes, ours: Classes, guide: str) -> tuple[float, float]:

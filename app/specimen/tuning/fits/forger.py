@@ -28,7 +28,7 @@ LEAST = 3
 _MOST = 40
 _FITTED = ("size", "width", "offset_x", "offset_y", "stroke", "softness")
 _SAME_INK = 8
-_PLAIN_SEAM = 1.2
+_PLAIN_SEAM, _SEAM_ROWS = 1.3, 12
 _OVERFLOW = 5
 """Pixels by which a forger's text may leave the box of the value that it replaced."""
 Measures = dict[str, Scalar]
@@ -141,14 +141,15 @@ def _cuts(
         # What genuine values differ by, through their letters alone, is not the forger's doing.
         noise, change = 1.5 * np.median(np.abs(others - middle), axis=0), seen[0] - middle
         x, y, tone, *_ = (np.sign(change) * np.sqrt(np.maximum(change**2 - noise**2, 0))).tolist()
-        *_, seam, depth = seen[0].tolist()
-        shift = depth if seam > _PLAIN_SEAM * max(one[-2] for one in others) else 0.0
+        # Row by row, since the tops of round letters look like a seam in genuine values too.
+        seams = seen[0][-_SEAM_ROWS:] / np.max(others, axis=0)[-_SEAM_ROWS:].clip(2)
+        shift = max(0.0, float(seams.argmax()) + 2 - max(y, 0)) if seams.max() > _PLAIN_SEAM else 0.0
         measures[sample] = {"offset_x": x, "offset_y": y, "tone": tone, "cut_shift": shift}
     return measures
 
 
 def _placing(sample: Developed, template: Template, name: str) -> Array | None:
-    """Of a field's text: its aligned edge, its foot, its paper's tone, and how plain and deep a seam is."""
+    """Of a field's text: its aligned edge, foot and paper's tone, and how like a seam each top row is."""
     field = template.spec.fields[name]
     assert isinstance(field, LineField)
     crop = Crop("", field.box, sample, template.blank(field.side))
@@ -161,6 +162,5 @@ def _placing(sample: Developed, template: Template, name: str) -> Array | None:
     # Along a seam, strokes both end and begin in one row. A letter's own edges mostly do one or the other.
     steps = np.diff(change, axis=0) / (np.abs(change).max() + 1)
     seams = np.sqrt(np.prod([(np.maximum(sign * steps, 0) ** 3).sum(axis=1) for sign in (1, -1)], axis=0))
-    upper = np.append(seams[: len(seams) // 3 + 1], 0)
-    plainness = upper.max() / (np.median(np.append(seams, 0)) + 0.1)
-    return np.array([edge, bottom, paper, plainness, upper.argmax() + 2])
+    upper = seams[: min(len(seams) // 3 + 1, _SEAM_ROWS)] / (np.median(np.append(seams, 0)) + 0.1)
+    return np.r_[edge, bottom, paper, upper, np.zeros(_SEAM_ROWS - len(upper))]
