@@ -22,7 +22,7 @@ from specimen.tuning.objective import Objective
 
 SMALL = {"mobile.width": 640, "mobile.height": 480}
 KNOWN = SMALL | {f"mobile.{name}": 0 for name in ("denoise", "compression")}
-KNOWN |= {"mobile.defocus": 0.7, "mobile.sharpening": 0.8, "mobile.exposure": 0.9, "mobile.saturation": 1.1}
+KNOWN |= {"mobile.defocus": 0.3, "mobile.sharpening": 0.8, "mobile.exposure": 0.9, "mobile.saturation": 1.1}
 KNOWN |= {f"screen.{name}": 1 for name in ("softness", "brightness", "saturation")} | {"screen.period": 4}
 
 
