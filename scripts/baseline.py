@@ -69,7 +69,7 @@ STAGES = (
     ("flat", 4, [request(2500, "template", 0.8, 0.5), in_other_fonts(request(1000, "template", 0.8, 0.5))]),
     (
         BASELINE,
-        9,
+        8,
         [
             request(700, "template", 0.7, 0.3),
             in_other_fonts(request(700, "template", 0.6, 0.4)),

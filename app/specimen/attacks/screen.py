@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from specimen.capture.subject import Display, Panel, Replay, Subject, rounded
-from specimen.core.distributions import sometimes, uniform, weighted
+from specimen.core.distributions import mixed, sometimes, uniform, weighted
 from specimen.core.geometry import Array
 from specimen.core.parameters import IdleWhile, colour, integer, number, option, pale, rgb
 from specimen.core.pixels import LEVELS, as_uint8, resized
@@ -25,6 +25,9 @@ _BAR = 0.07
 """The height of a viewer's toolbar, as a share of the card's width."""
 _ASKEW = 0.71
 """A card at 45° to the screen reaches this share of half its width plus half its height."""
+# Fitted to patches of DLC-2021 (Polevoy et al.): most real grids are fine and faint.
+_GRID = mixed((0.05, 0, 0), (0.45, 0.05, 0.18), (0.35, 0.18, 0.45), (0.15, 0.45, 1))
+_PERIOD = mixed((0.05, 0, 0), (0.8, 2, 3.2), (0.15, 3.2, 4.9))
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,11 @@ class ScreenParameters:
         weighted({"window": 2, "plain": 1}), ("window", "plain"), "Whether toolbars frame the picture"
     )
     pixels: int = integer(uniform(440, 700), 420, 2000, "px", "Screen pixels across the card")
-    softness: float = number(uniform(0.5, 1.0), 0, 2, "px", "Blur of the photo, in the screen's pixels")
+    softness: float = number(uniform(0.8, 2.0), 0, 2, "px", "Blur of the photo, in the screen's pixels")
     period: float = number(
-        sometimes(0.92, 2.2, 4.9), 0, 8, "px", "Of the grid in the photo; 0 is as `pixels` and the pose give"
+        _PERIOD, 0, 8, "px", "Of the grid in the photo; 0 is as `pixels` and the pose give"
     )
-    grid: float = number(sometimes(0.93, 0.3, 1.0), 0, 1, "", "Depth of the pixel grid, where resolved")
+    grid: float = number(_GRID, 0, 1, "", "Depth of the pixel grid, where resolved")
     rows: float = number(
         sometimes(0.3, 0.3, 1.0, 0.05), 0, 1, "", "Depth of the grid's rows, against its columns"
     )
@@ -64,7 +67,7 @@ class ScreenParameters:
     brightness: float = number(uniform(0.95, 1.2), 0.7, 1.4, "×", "Of the screen; above 1, whites clip")
     gamma: float = number(uniform(0.8, 1.15), 0.6, 1.6, "", "Of the screen, against a correct one")
     saturation: float = number(uniform(0.7, 1.0), 0.5, 1.3, "×", "Of the screen's colours")
-    backlight: float = number(uniform(0.0, 0.04), 0, 0.25, "", "Light that leaks through black")
+    backlight: float = number(uniform(0.0, 0.16), 0, 0.25, "", "Light that leaks through black")
     white: str = pale(weighted({"#eaf2ff": 2, "#f6f9ff": 3, "#fff8ee": 1}), "The screen's white")
     surround: str = colour(weighted({"#000000": 2, "#26282c": 2, "#f2f2f2": 1}), "The viewer's background")
     bands: float = number(sometimes(0.3, 0.05, 0.4), 0, 1, "", "Refresh bands from the rolling shutter")

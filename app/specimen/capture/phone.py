@@ -7,17 +7,11 @@ The device presets are our own approximations, not measurements.
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from specimen.core.distributions import Distribution, sometimes, uniform, weighted
+from specimen.core.distributions import mixed, sometimes, uniform, weighted
 from specimen.core.parameters import IdleWhile, colour, integer, number, option
 
 _ANY_WAY = uniform(-180.0, 180.0)
-_GLARE = Distribution(
-    mixture=[
-        Distribution(constant=0, weight=0.67),
-        Distribution(uniform=(0.08, 0.35), weight=0.28),
-        Distribution(uniform=(0.55, 0.9), weight=0.05),
-    ]
-)
+_GLARE = mixed((0.67, 0, 0), (0.28, 0.08, 0.35), (0.05, 0.55, 0.9))
 _SKIN = weighted(dict.fromkeys(("#e9bfa6", "#dba98a", "#c48f6b", "#9c6a4a", "#6f4a34"), 1))
 
 

@@ -172,11 +172,19 @@ def weighted(weights: dict[Any, float]) -> Distribution:
 
 def sometimes(share: float, low: float, high: float, otherwise: float = 0) -> Distribution:
     """Uniform for a share of the draws, and `otherwise` for the rest."""
-    parts = [
-        Distribution(constant=otherwise, weight=1 - share),
-        Distribution(uniform=(low, high), weight=share),
-    ]
-    return Distribution(mixture=parts)
+    return mixed((1 - share, otherwise, otherwise), (share, low, high))
+
+
+def mixed(*parts: tuple[float, float, float]) -> Distribution:
+    """Each part is a share of the draws, and the ends of its range."""
+    return Distribution(
+        mixture=[
+            Distribution(uniform=(low, high), weight=share)
+            if low < high
+            else Distribution(constant=low, weight=share)
+            for share, low, high in parts
+        ]
+    )
 
 
 def pick(cumulative: Sequence[float], u: float) -> tuple[int, float]:
