@@ -2,6 +2,7 @@
 
     python -m benchmarks.validity sidtd HOME DATA    DATA holds sidtd-svk and faker-portraits
     python -m benchmarks.validity hidden HOME        scanned licences, by a forger whom tuning is not told of
+    python -m benchmarks.validity detector HOME DATA the default detector, trained on 400 generated cards
     python -m benchmarks.validity cost HOME DATA     40 samples, guided by ResNet-50
 
 This is `specimen study validity` with a tuning of its own for each seed. HOME keeps what was made, so that a
@@ -17,10 +18,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from benchmarks import patches
 
 import specimen
 from specimen.core.process import prepare_process
 from specimen.datasets import Dataset
+from specimen.detectors import open_detector
 from specimen.plan.profile import open_profile
 from specimen.studies.panel import Bench, Panel, Scored
 from specimen.studies.table import Study
@@ -124,6 +127,21 @@ def hidden(asked: argparse.Namespace) -> None:
     studied(real, samples, "utopia-licence", asked)
 
 
+def detector(asked: argparse.Namespace) -> None:
+    """Each seed has a profile, cards and a training of its own. Nothing was fitted to `train` or `check`."""
+    (samples,), library = sidtd_parts(asked.data, ["tune"]), specimen.Library()
+    print("| Set | Bona fide | Attacks | AUC | BPCER at 0.5 | APCER at 0.5 | CPU ms an image |")
+    for seed in range(asked.seeds):
+        if (profile := f"svk-guided-{seed}") not in library.names("profiles"):
+            specimen.tune(samples, template="svk", name=profile, seed=seed, portraits="faker")
+        if (name := f"patches-{seed}") not in library.names("detectors"):
+            request = {"profile": profile, "portraits": "faker", "attacks": {"profile": 0.5}, "masks": True}
+            batch = specimen.generate(asked.home / f"cards-{seed}", request, count=400, seed=seed, workers=1)
+            specimen.train_detector(batch.folder, name=name, seed=seed)
+        for split in asked.splits:
+            patches.real(open_detector(name, library), asked.data, f"sidtd-svk/{split}")
+
+
 def cost(asked: argparse.Namespace) -> None:
     """In units of one fixed JPEG encode, measured before and after."""
     train, samples = sidtd_parts(asked.data, ["train"], ["tune"])
@@ -148,17 +166,18 @@ def cost(asked: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("part", choices=["sidtd", "hidden", "cost"])
+    parser.add_argument("part", choices=["sidtd", "hidden", "detector", "cost"])
     parser.add_argument("home", type=Path)
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--count", type=int, default=200, help="Documents in each batch")
+    parser.add_argument("--splits", nargs="+", default=["train", "check"], help="To test the detector on")
     asked = parser.parse_args()
     if asked.part != "hidden" and not asked.data:
         parser.error(f"{asked.part} needs DATA")
     prepare_process()
     os.environ["SPECIMEN_HOME"] = str(asked.home)
-    {"sidtd": sidtd, "hidden": hidden, "cost": cost}[asked.part](asked)
+    {"sidtd": sidtd, "hidden": hidden, "detector": detector, "cost": cost}[asked.part](asked)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ _BAR = 0.07
 _ASKEW = 0.71
 """A card at 45° to the screen reaches this share of half its width plus half its height."""
 # Fitted to patches of DLC-2021 (Polevoy et al.): most real grids are fine and faint.
-_GRID = mixed((0.05, 0, 0), (0.45, 0.05, 0.18), (0.35, 0.18, 0.45), (0.15, 0.45, 1))
+_GRID = mixed((0.5, 0.05, 0.18), (0.35, 0.18, 0.45), (0.15, 0.45, 1))
 _PERIOD = mixed((0.05, 0, 0), (0.8, 2, 3.2), (0.15, 3.2, 4.9))
 
 
