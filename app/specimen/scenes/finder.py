@@ -21,7 +21,7 @@ _PATCH = (128, 84)
 _MARGIN = 4
 
 # A score is the log odds of a quad against "no document here". The weights are rounded from a logistic fit
-# to the development photos that docs/scenes.md describes.
+# to the development photos that docs/results.md describes.
 _WEIGHTS = {
     "support": 17,  # the share of the outline that runs along edges
     "weakest support": 8,
