@@ -9,12 +9,12 @@ import numpy as np
 
 from specimen.core.geometry import Array, frame, overlap
 from specimen.scenes.faces import upright
-from specimen.scenes.finder import ASPECTS, QUICK, Detection, best_guess
+from specimen.scenes.finder import ASPECTS, MODERATE, QUICK, Detection, best_guess
 from specimen.scenes.quads import ordered, side_lengths
 
 _FRAMES = np.log([4 / 3, 2**0.5, 3 / 2, 16 / 10, 17 / 11, 14 / 8.5])  # cameras, paper and screens
 _LONGEST = 1200
-_SMALLEST = 96  # pixels across an image that can hold a document and its surroundings
+_SMALLEST = 160  # pixels across an image that can hold a document and its surroundings
 _STEP = 6  # grey levels that tell a document from its page
 
 
@@ -74,7 +74,7 @@ def _in_a_photo(pixels: Array) -> Array | None:
     found = best_guess(pixels, effort=QUICK)
     if found and (not found.doubt or _is_likely(found, pixels)):
         return found.quad
-    found = best_guess(pixels)
+    found = best_guess(pixels, effort=MODERATE)
     return found.quad if found and found.score > 0 else None
 
 

@@ -28,29 +28,27 @@ def upright(pixels: Array, quad: Array) -> Array:
 
     An open passport has the shape of one of its pages, so only the portrait tells them apart.
     """
-    whole, votes = _way_up(pixels, quad)
-    if votes >= _PLAIN_FACE or proportions(quad, frame(pixels).size)[0] > _WIDEST_BOOKLET:
-        return whole
-    width, height = _PATCH.size
-    halves = (
-        project(between(_PATCH.quad, quad), Box(x, 0, width // 2, height).quad) for x in (0, width // 2)
-    )
-    pages = [np.roll(half, turn, axis=0) for half in halves for turn in (1, 3)]
-    found = [_portrait(pixels, page, _PORTRAIT, 1)[1] for page in pages]
-    return pages[np.argmax(found)] if max(found) > 2 * votes + 1 else whole
-
-
-def _way_up(pixels: Array, quad: Array) -> tuple[Array, int]:
-    """The quad, from its opposite corner if the portrait is clearly more like a face so; and the votes."""
-    # An inverted face gets a few votes too, so the way up that gets more wins.
-    turned, (across, down) = np.roll(quad, 2, axis=0), np.abs(quad[1] - quad[0])
-    for stride in (1.5, 1):  # a dim face needs the finer search
-        if (votes := _portrait(pixels, quad, _PORTRAIT, stride)[1]) >= _PLAIN_FACE:
+    votes = _portrait(pixels, quad, _PORTRAIT, 1.5)[1]
+    if votes >= _PLAIN_FACE:
+        return quad
+    others = [np.roll(quad, 2, axis=0)]
+    if proportions(quad, frame(pixels).size)[0] < _WIDEST_BOOKLET:
+        width, height = _PATCH.size
+        for x in (0, width // 2):
+            half = project(between(_PATCH.quad, quad), Box(x, 0, width // 2, height).quad)
+            others += [np.roll(half, turn, axis=0) for turn in (1, 3)]
+    # A search takes long, so the likeliest go first: those that stand upright and low in the photo.
+    others.sort(key=lambda one: (one[0, 0] - one[1, 0]) / np.hypot(*(one[0] - one[1])) - 1e-4 * one[0, 1])
+    best, most = quad, 0
+    for other in others:
+        if (found := _portrait(pixels, other, _PORTRAIT, 1)[1]) > most:
+            best, most = other, found
+        if most >= _PLAIN_FACE:
             break
-        needed = 2 * votes + 2 if across > down else votes  # on its side, either way is as likely
-        if (inverted := _portrait(pixels, turned, _PORTRAIT, stride)[1]) > needed:
-            return turned, inverted
-    return quad, votes
+    # An inverted face gets a few votes too. Only for a card on its side is either way as likely.
+    across, down = np.abs(quad[1] - quad[0])
+    times, more = (2, 2) if across > down else (1, 0)
+    return best if most > more and most > times * _portrait(pixels, quad, _PORTRAIT, 1)[1] + more else quad
 
 
 def _portrait(pixels: Array, quad: Array, sides: tuple[int, int], stride: float) -> tuple[Array, int]:

@@ -56,7 +56,9 @@ class Effort:
     faces: bool
 
 
-THOROUGH, QUICK = Effort(420 * 750, 160, 80, faces=True), Effort(240 * 430, 50, 12, faces=False)
+THOROUGH = Effort(420 * 750, 160, 80, faces=True)
+MODERATE = Effort(330 * 590, 90, 30, faces=True)
+QUICK = Effort(240 * 430, 50, 12, faces=False)
 
 
 @dataclass(frozen=True)
