@@ -18,12 +18,12 @@ from specimen.core.images import read_rgb
 from specimen.core.segmenter import Segmenter
 from specimen.scenes.finder import best_guess
 from specimen.scenes.segment_anything import SecondOpinion
-from specimen.scenes.sources import Source, read_sources
+from specimen.scenes.sources import SourcePhoto, read_sources
 
 RIGHT = 0.9  # intersection over union
 
 
-def report(part: str, folder: Path, sources: list[Source], segmenter: SecondOpinion | None) -> None:
+def report(part: str, folder: Path, sources: list[SourcePhoto], segmenter: SecondOpinion | None) -> None:
     overlaps, seconds = [], []
     for source in sources:
         pixels = read_rgb(folder / source.file)

@@ -1,5 +1,6 @@
 """The docs' commands run, their links lead somewhere, and generated pages are current."""
 
+import importlib
 import os
 import re
 import subprocess
@@ -12,7 +13,9 @@ from specimen.plan.reference import reference_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+GUIDES = [ROOT / "docs/tutorial.md", *sorted(ROOT.glob("docs/guides/*.md"))]
 SHOWS = {
+    "tutorial": "Not good enough",
     "vendors": "best first",
     "fairness": "Too little data: the portraits are illustrations",
     "ci": "ours fails: it is worse than the baseline on print",
@@ -25,7 +28,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("guide", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda path: path.stem)
 def test_a_guide_runs(guide, program, library, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -62,3 +65,10 @@ def test_the_parameter_reference_is_current():
     assert (ROOT / "docs/parameters.md").read_text("utf-8").strip() == reference_page().strip(), (
         "run make docs"
     )
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("benchmarks/[a-z]*.py")), ids=lambda path: path.stem)
+def test_a_benchmark_behind_the_results_still_imports(path):
+    if re.search(r"(?m)^import (torch|timm)|nets\.", path.read_text("utf-8")):
+        pytest.importorskip("torch")
+    assert importlib.import_module(f"benchmarks.{path.stem}").__doc__
