@@ -135,7 +135,7 @@ def _certainty(evaluation: Evaluation, one: Performance) -> Iterator[str]:
             yield from _doubts(gate)
     if evaluation.data.source == "batch":
         further = (
-            "The forecast allows for that." if one.forecast else "Give --real or --samples for a forecast."
+            "The forecast allows for that." if one.forecast else "A few real samples would give a forecast."
         )
         yield f"These documents are generated, and real ones may fare otherwise. {further}"
 
