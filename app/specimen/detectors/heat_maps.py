@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import cv2
 import numpy as np
 
 from specimen.core.errors import InputError
@@ -38,12 +39,14 @@ def heat_of(answer: Any) -> Array | None:
         if isinstance(answer, str):
             answer = base64.b64decode(answer.rpartition(",")[2])
         if isinstance(answer, bytes):
-            pixels = decode(answer)
-            grey = pixels is not None and np.ptp(pixels, axis=2).max() <= _GREY_WITHIN
-            answer = pixels[..., 1] if pixels is not None and grey else None
+            if (pixels := decode(answer)) is None:
+                return None
+            red, answer, blue = cv2.split(pixels)
+            if max(cv2.norm(answer, other, cv2.NORM_INF) for other in (red, blue)) > _GREY_WITHIN:
+                return None
         values = np.asarray(answer)
         heat = np.squeeze(values).astype(np.float32) / (255 if values.dtype == np.uint8 else 1)
-        if heat.ndim == 2 and heat.size and ((heat >= 0) & (heat <= 1)).all():
+        if heat.ndim == 2 and heat.size and 0 <= heat.min() <= heat.max() <= 1:
             return heat
     return None
 

@@ -32,14 +32,14 @@ def localisation_of(
     rows, found, flagged, missing, highest = [], [], [], 0, 0
     with _reader(maps) as read:
         for row, (item, name) in enumerate(zip(items, file_names(items), strict=True)):
-            notes, file = item.notes(), read(name)
+            notes, file = item.notes(), read(name.lower())
             if progress:
                 progress(row + 1, len(items))
             if not (notes.changes or (item.label == "bona_fide" and file)):
                 continue  # a print or a screen has no place to find
             if (heat := np.zeros((1, 1)) if file is None else heat_of(file)) is None:
                 raise InputError(f"the heat map {name} should be a grey PNG, 255 where it is surely tampered")
-            levels = np.rint(255 * heat).astype(np.uint8)
+            levels = cv2.convertScaleAbs(heat, alpha=255)
             missing, highest = missing + (file is None), max(highest, int(levels.max()))
             if notes.changes:
                 mask = _mask(item, notes)

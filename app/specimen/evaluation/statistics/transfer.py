@@ -11,7 +11,7 @@ Scores hold no NaN, and a higher one means attack.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy  # its `stats` is slow to load, and loads at first use
 from scipy.special import logit, xlogy
 
 from specimen.core.geometry import Array
@@ -61,7 +61,7 @@ def expected_bpcer(real: Sampled, threshold: float) -> Estimate:
     """From the real bona fides alone, with Jeffreys's interval: generated ones add nothing to these."""
     _need(real)
     rejected, accepted = real.counts(real.scores >= threshold)
-    low, middle, high = stats.beta.ppf((TAIL, 0.5, 1 - TAIL), rejected + 0.5, accepted + 0.5).tolist()
+    low, middle, high = scipy.stats.beta.ppf((TAIL, 0.5, 1 - TAIL), rejected + 0.5, accepted + 0.5).tolist()
     return Estimate(middle, (low if rejected else 0, high if accepted else 1))
 
 
@@ -119,7 +119,7 @@ def _prior(
     chance = 1 / (4 * attacks.people) + 1 / (4 * genuine.people)
     error = np.sqrt(_TRANSFER_ERROR**2 + (_ERROR_FOR_DISTANCE * distance) ** 2 + chance)
     places, counts = np.unique(angles.round(2), return_counts=True)
-    return stats.t.pdf((_ANGLES[:, None] - places) / error, _TAILS) @ counts
+    return scipy.stats.t.pdf((_ANGLES[:, None] - places) / error, _TAILS) @ counts
 
 
 def _moved(ours: Array, real: Sampled, threshold: float, rng: np.random.Generator) -> Array:
