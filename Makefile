@@ -8,8 +8,9 @@ demo: .venv/core  ## Generate a batch from examples/people.csv, and benchmark th
 	$(BIN)/specimen generate --metadata examples/people.csv --out $(OUT)
 	$(BIN)/specimen benchmark --detector baseline --out $(OUT)-benchmark
 
+# Three processes keep two cores busy, since the service's tests spend much of their time waiting.
 test: .venv/dev  ## Tests that need torch skip until `make .venv/ml`
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check .

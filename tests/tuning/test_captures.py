@@ -7,12 +7,12 @@ import pytest
 import specimen
 from making import plan_of, refusal
 from specimen.capture.image_file import FileParameters
-from specimen.core.distributions import uniform
 from specimen.core.images import encode_png
 from specimen.core.library import Library
 from specimen.detectors import from_callable
 from specimen.plan.profile import Profile, open_profile, read_profile, store_profile
 from specimen.plan.resolve import resolved
+from specimen.plan.stages import STAGES
 from specimen.tuning.captures.samples import Capture, Form, our_captures
 from specimen.tuning.captures.search import CaptureSearch, observe
 from specimen.tuning.captures.space import capture_spaces
@@ -90,8 +90,10 @@ def test_no_trial_wins_by_attacks_that_are_harder_to_detect_than_the_real_ones()
             pixels[0, 0, 0] = red + 8 * step
             yield Capture(encode_png(pixels), kind)
 
+    usual = STAGES["screen"].parameters["softness"].default
+
     def make(kind, changes, _):
-        deep = changes.get("screen.softness", uniform(0.75, 0.75)).draw(0.5)
+        deep = 0.75 * changes.get("screen.softness", usual).draw(0.5) / usual.draw(0.5)
         return (
             made(kind, round(np.clip(200 * deep - 60, 0, 200)), round(150 * deep))
             if kind
