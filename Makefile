@@ -10,7 +10,7 @@ demo: .venv/core  ## Generate a batch from examples/people.csv, and benchmark th
 
 # Three processes keep two cores busy, since the service's tests spend much of their time waiting.
 test: .venv/dev  ## Tests that need torch skip until `make .venv/ml`
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -8,9 +8,9 @@ import pytest
 from benchmarks.servers import Specimen, laptop, start_all
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def service():
-    """`specimen serve` with no set-up, but for quick sweeps."""
+    """`specimen serve` with quick sweeps. It ends with this folder, since idle workers poll."""
     with laptop(2, sweep_seconds=1) as running:
         yield running
         assert not [line for line in running.lines() if line.get("message") == "a request failed"]

@@ -161,3 +161,14 @@ def test_an_onnx_model_is_sent_with_the_files_beside_it(service, cli, tmp_path):
     adding = ("detector", "add", "whole", "--onnx", tmp_path / "m.onnx", "--higher-means", "attack")
     added = cli(*adding, "--output-name", "y", "--output", "logits", "--server", service.url)
     assert (added["preprocessing"]["mean"], added["output"]["name"]) == ([0.25] * 3, "y")
+
+
+def test_heat_maps_come_from_a_service_and_are_judged_there(service, cli, tmp_path):
+    asked = {"count": 6, "attacks": {"crafted-template": 0.5}, "masks": True, "workers": 1}
+    batch, results = specimen.generate(tmp_path / "batch", **asked).folder, []
+    for name, where in (("here", ()), ("there", ("--server", service.url))):
+        scores, maps = tmp_path / f"{name}.csv", tmp_path / name
+        cli("score", batch, "--detector", "baseline", "--out", scores, "--heatmaps", maps, *where)
+        judged = cli("evaluate", scores, "--key", batch, "--heatmaps", maps, "--check-images", 0, *where)
+        results.append(judged["localisation"])
+    assert results[0] == results[1] and results[0]["auc"] > 0.6

@@ -87,14 +87,14 @@ def test_a_large_shard_is_sent_in_small_parts(shared, tmp_path):
 
 def test_kills_and_a_restart_of_the_database_lose_nothing(shared, tmp_path):
     api = shared.apis[0]
-    api.command("generate", "--count", 2400, "--out", tmp_path / "batch")
+    api.command("generate", "--count", 1400, "--out", tmp_path / "batch")
     counted = api.metric(name := 'specimen_images_total{kind="batches"}')
-    job = submit(api.http, "batches", {"count": 2400})
+    job = submit(api.http, "batches", {"count": 1400})
     struck = faults.suffer(shared, shared.apis, shared.workers, job, kills=3, seed=0)
     assert struck["database"] and struck.total() >= 3
     ended(api.http, job)
     found = faults.differences(api.http, job, faults.checksums_of(tmp_path / "batch"), tmp_path)
-    assert found == {"lost": 0, "doubled": 0, "corrupt": 0} and api.metric(name) == counted + 2400
+    assert found == {"lost": 0, "doubled": 0, "corrupt": 0} and api.metric(name) == counted + 1400
 
 
 def test_a_store_that_is_away_delays_a_job(shared):

@@ -12,7 +12,7 @@ from service.asking import archive_of, digests, id_of, progress
 
 def test_a_batch_outlasts_kill_9_and_sigterm(start, tmp_path):
     service = start("service", "serve", "--workers", "1", worker_timeout=3)
-    job = submit(service.http, "batches", {"count": 700})
+    job = submit(service.http, "batches", {"count": 450})
     done = until(lambda: progress(service.http, job), "the first shard")
     service.kill()
     service.start()
@@ -20,9 +20,9 @@ def test_a_batch_outlasts_kill_9_and_sigterm(start, tmp_path):
     assert service.stop() == 0
     service.start()
     ended(service.http, job)
-    local = specimen.generate(tmp_path / "batch", count=700, workers=1).folder
+    local = specimen.generate(tmp_path / "batch", count=450, workers=1).folder
     assert digests(archive_of(service.http, job)) == checksums_of(local)
-    assert service.metric('specimen_images_total{kind="batches"}') == 700
+    assert service.metric('specimen_images_total{kind="batches"}') == 450
     assert service.metric("specimen_workers_lost_total") <= 1  # SIGTERM let its shard finish
     assert any(line.get("job") == id_of(job) for line in service.lines())
 

@@ -28,7 +28,9 @@ def service(request, library, tmp_path, monkeypatch):
     if request.param == "store":
         monkeypatch.setenv("SPECIMEN_STORE", str(tmp_path / "store"))
     with opened() as (store, queues):
-        add_dataset(store, OWNER, "cards", io.BytesIO(zipped(patches(2))))
+        (archive := tmp_path / "cards.zip").write_bytes(zipped(patches(2)))
+        add_dataset(store, OWNER, "cards", archive)
+        archive.unlink()
         spec = JobSpec("cpu", {}, ["datasets/cards"], files={"private.zip": io.BytesIO(b"a report")})
         yield store, queues, queues.submit("tunings", spec, LOCAL, None, None)
 

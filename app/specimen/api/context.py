@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Request
 
 from specimen.api.budget import Previews
+from specimen.api.sidecar import Sidecars
 from specimen.core.library import Library
 from specimen.jobs.queues import Queues
 from specimen.store.jobs import Job
@@ -23,7 +24,11 @@ class Running:
     queues: Queues
     draining: threading.Event = field(default_factory=threading.Event)
     previews: Previews = field(default_factory=Previews)
+    sidecars: Sidecars = field(init=False)
     _lanes: tuple[float, frozenset[str]] = (0, frozenset())
+
+    def __post_init__(self) -> None:
+        self.sidecars = Sidecars(self.store)
 
     def is_served(self, lane: str) -> bool:
         """Good news is kept for a second, since every status asks."""
@@ -71,8 +76,12 @@ class Context:
         self.store.history.record(self.caller, action, subject, details)
 
     def require_operator(self, deed: str = "do this") -> None:
-        if self.caller.role != "operator":
-            raise HTTPException(403, f"only an operator may {deed}")
+        require_operator(self.caller, deed)
+
+
+def require_operator(caller: Caller, deed: str) -> None:
+    if caller.role != "operator":
+        raise HTTPException(403, f"only an operator may {deed}")
 
 
 async def _context(request: Request) -> Context:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from specimen.api.context import Context, Service
-from specimen.api.forms import Body, documented
+from specimen.api.forms import Body, Upload, documented
 from specimen.core.options import Strict
 from specimen.jobs.data import add_dataset
 from specimen.jobs.retention import delete_dataset
@@ -40,9 +40,14 @@ class DatasetSummary(BaseModel):
 def upload(service: Service, form: Body) -> DatasetSummary:
     """Use its name wherever a job takes a batch's id."""
     archive, asked = form.needed_file("a zip of the data"), form.read(Named)
-    uploaded = add_dataset(service.store, service.owner, asked.name, archive.file)
+    return _summary(keep_dataset(service, asked.name, archive))
+
+
+def keep_dataset(service: Context, name: str, archive: Upload) -> Uploaded:
+    with service.running.sidecars.handed_over({name: archive.file}) as paths:
+        uploaded = service.running.sidecars.run(add_dataset, service.owner, name, paths[name])
     service.record("upload", f"datasets/{uploaded.name}@{uploaded.version}")
-    return _summary(uploaded)
+    return uploaded
 
 
 @router.get("", summary="List your uploaded data")

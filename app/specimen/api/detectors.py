@@ -1,7 +1,8 @@
 """The routes that show a detector, try it, and score one image."""
 
 import io
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -17,9 +18,11 @@ from specimen.detectors.interface import UNREADABLE
 from specimen.detectors.trial import Trial, Verdict, try_detector, verdict_of
 from specimen.operations.detectors import AddDetector
 from specimen.operations.operation import Context
+from specimen.store.store import Store
 from specimen.store.uploads import check_pixels
 
 router = APIRouter(prefix="/v1/detectors", tags=["detectors"])
+T = TypeVar("T")
 
 
 class Nothing(Strict):
@@ -59,9 +62,9 @@ def trial_before_adding(service: Operator, form: Body) -> Trial:
 @router.post("/{name}/trial", summary="Score one generated image")
 def trial(service: Service, name: str) -> Trial:
     with or_not_found():
-        reference = detectors.describe_detector(name, service.library).reference
-    service.record("try", f"detectors/{reference}")
-    return try_detector(reference, service.library)
+        found = detectors.describe_detector(name, service.library)
+    service.record("try", f"detectors/{found.reference}")
+    return _with_detector(service, found, _tried)
 
 
 @router.post(
@@ -76,11 +79,26 @@ def score(service: Service, name: str, form: Body) -> Score:
     data = upload.read(service.store.settings.max_request_mb * 2**20)
     check_pixels(io.BytesIO(data), upload.name)
     with or_not_found():
-        reference = service.library.find("detectors", name).reference
-    opened = detectors.open_detector(reference, service.library)
-    (outcome,) = opened.score([detectors.Probe(data)])
-    if outcome == UNREADABLE:
+        found = detectors.describe_detector(name, service.library)
+    scored = _with_detector(service, found, _scored, data)
+    if scored.status == UNREADABLE.status:
         raise InputError(f"{upload.name} cannot be read as an image")
-    service.record("score", f"detectors/{reference}")
+    service.record("score", f"detectors/{found.reference}")
+    return scored
+
+
+def _with_detector(service: Service, found: detectors.Listing, work: Callable[..., T], *more: Any) -> T:
+    """A vendor is only waited for, and a slow one must not take up a sidecar."""
+    asked = service.owner, found.reference, *more
+    return work(service.store, *asked) if found.record.vendor else service.running.sidecars.run(work, *asked)
+
+
+def _tried(store: Store, owner: str, reference: str) -> Trial:
+    return try_detector(reference, store.library(owner))
+
+
+def _scored(store: Store, owner: str, reference: str, data: bytes) -> Score:
+    opened = detectors.open_detector(reference, store.library(owner))
+    (outcome,) = opened.score([detectors.Probe(data)])
     verdict = verdict_of(outcome, opened)
     return Score(detector=reference, threshold=opened.threshold, verdict=verdict, **vars(outcome))

@@ -2,19 +2,19 @@
 
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from fastapi import APIRouter, Depends
 
-from specimen.api.context import Context, Service, operators_only
+from specimen.api.context import Context, Service, operators_only, require_operator
+from specimen.api.datasets import keep_dataset
 from specimen.api.forms import Body, Form, Upload, documented
 from specimen.api.jobs import job_router
 from specimen.api.status import JobStatus, Submitted
 from specimen.core.errors import InputError
 from specimen.core.tables import TABLE_SUFFIXES
-from specimen.jobs.data import add_dataset
 from specimen.jobs.inputs import Model, Uploads, local_request, saved, upload_name
 from specimen.jobs.kinds import task_class
 from specimen.jobs.retention import delete_dataset
@@ -22,6 +22,8 @@ from specimen.jobs.task import JobSpec
 from specimen.operations import operation
 from specimen.operations.fields import Images, Input, Output
 from specimen.operations.registry import JOB_KINDS, OPERATIONS, Registration
+from specimen.store.keys import Caller
+from specimen.store.store import Store
 
 _ZIP = "A zip, in place of a name. It is kept among your uploaded data"
 
@@ -55,12 +57,9 @@ def _route(entry: Registration, method: str, path: str) -> dict[str, Any]:
         )
 
     def add(service: Service, form: Body) -> Any:
-        with service.store.scratch.folder() as scratch:
-            paths = saved(model, _uploads(model, form), scratch, service.store)
-            request = local_request(model, form.content(model), paths, lambda _, name: Path(name), scratch)
-            if deed := request.needs_operator():
-                service.require_operator(deed)
-            added = request.printed(request.run(operation.Context(service.library)))
+        sidecars, asked = service.running.sidecars, (service.caller, model, form.content(model))
+        with sidecars.handed_over(_uploads(model, form)) as files:
+            added = sidecars.run(_added, *asked, files) if files else _added(service.store, *asked, files)
         service.record("upload", f"{path[1:]}/{added['name']}@{added['version']}")
         return added
 
@@ -79,6 +78,18 @@ def _route(entry: Registration, method: str, path: str) -> dict[str, Any]:
         "dependencies": [Depends(operators_only)] if model.operators_only else [],
         "openapi_extra": None if method == "GET" else documented(model, model.examples, files),
     }
+
+
+def _added(
+    store: Store, caller: Caller, model: Model, content: dict[str, Any], files: dict[str, Path]
+) -> dict[str, Any]:
+    with store.scratch.folder() as scratch, ExitStack() as stack:
+        uploads = {key: stack.enter_context(path.open("rb")) for key, path in files.items()}
+        paths = saved(model, uploads, scratch, store)
+        request = local_request(model, content, paths, lambda _, name: Path(name), scratch)
+        if deed := request.needs_operator():
+            require_operator(caller, deed)
+        return request.printed(request.run(operation.Context(store.library(caller.owner))))
 
 
 def _job_spec(entry: Registration, service: Context, form: Form) -> JobSpec:
@@ -119,9 +130,7 @@ def _uploaded_data(model: Model, service: Context, form: Form) -> Iterator[dict[
             if role and not (role.table and _is_table(form.files[key][0])) and (upload := form.take(key)):
                 names[field] = name = f"upload-{upload.digest()[:12]}"
                 added += [] if store.datasets.find(owner, name) else [name]
-                service.record(
-                    "upload", f"datasets/{name}@{add_dataset(store, owner, name, upload.file).version}"
-                )
+                keep_dataset(service, name, upload)
         yield names
     except Exception:
         for name in added:

@@ -16,7 +16,7 @@ from specimen.jobs.retention import repeat, sweep
 from specimen.jobs.startup import opened
 from specimen.jobs.supervisor import Supervisor, lanes_for
 from specimen.jobs.worker import warm_up
-from specimen.store.database import API_CONNECTIONS
+from specimen.store.database import API_CONNECTIONS, SIDECARS
 
 
 def run_service(host: str, port: int, workers: int | None, announce: Callable[[str], None]) -> None:
@@ -25,7 +25,7 @@ def run_service(host: str, port: int, workers: int | None, announce: Callable[[s
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
     lanes = [] if workers == 0 else [*lanes_for("cpu", workers), *lanes_for("gpu", 1)]
-    with opened(API_CONNECTIONS) as (store, queues):
+    with opened(API_CONNECTIONS - SIDECARS) as (store, queues):
         keyed = store.keys.in_use()
         if not keyed and not is_loopback(host):
             raise InputError(
@@ -46,6 +46,7 @@ def run_service(host: str, port: int, workers: int | None, announce: Callable[[s
             warm_up(store)
             supervisor.wait_until_ready()
             repeat(lambda: sweep(store, queues), store.settings.sweep_seconds, running.draining)
+            repeat(running.sidecars.end_if_idle, store.settings.sweep_seconds, running.draining)
             listener.listen(config.backlog)
             announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
             _Server(config, running.draining.set, supervisor.drain).run([listener])

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from specimen.batch.folder import MANIFEST
 from specimen.core.errors import InputError, hint
@@ -31,11 +30,11 @@ class JobData:
         return self.reference.partition("@")[0]
 
 
-def add_dataset(store: Store, owner: str, name: str, archive: IO[bytes]) -> Uploaded:
+def add_dataset(store: Store, owner: str, name: str, archive: Path) -> Uploaded:
     check_name(name)
     library = store.library(owner)
-    with store.scratch.folder() as scratch:
-        unpack_upload(archive, folder := scratch / "upload", store.settings)
+    with store.scratch.folder() as scratch, archive.open("rb") as file:
+        unpack_upload(file, folder := scratch / "upload", store.settings)
         inner = content_of(folder)
         if not class_named(inner.name) or (inner / MANIFEST).is_file():  # a folder named `real` is a label
             folder = inner

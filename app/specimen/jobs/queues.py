@@ -56,7 +56,7 @@ class Queues:
         self._store.files.check()
         self._store.disk.keep_reserve()
         for lane in get_args(Lane):
-            poll = _POLL_QUICK if self._store.database.embedded and "-" not in lane else _POLL_SLOW
+            poll = _POLL_QUICK if self._store.database.embedded and lane == "cpu" else _POLL_SLOW
             self._client.register_queue(lane, worker_concurrency=places_in(lane), polling_interval_sec=poll)
 
     def check_room(self, owner: str, connection: sa.Connection | None = None) -> None:

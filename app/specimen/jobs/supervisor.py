@@ -44,6 +44,14 @@ def gpus_for(lanes: Sequence[Lane]) -> list[str | None]:
     return [next(turns[lane], None) if lane in turns else None for lane in lanes]
 
 
+def process_context() -> Any:
+    """A fork server imports once for all processes, and starts another in an instant."""
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    multiprocessing.set_forkserver_preload([run_worker.__module__])
+    return multiprocessing.get_context("forkserver")
+
+
 @dataclass
 class _Child:
     lane: Lane
@@ -66,10 +74,7 @@ class Supervisor:
 
     def __init__(self, store: Store, lanes: Sequence[Lane]) -> None:
         self._store, self._lanes = store, lanes
-        # A fork server imports once for all workers, and replaces one in an instant.
-        self._context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-        if sys.platform == "linux":
-            self._context.set_forkserver_preload([run_worker.__module__])
+        self._context = process_context()
         self._children: list[_Child] = []
         self._stop = threading.Event()
         self._changing = threading.RLock()

@@ -20,8 +20,10 @@ OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 NOW = sa.cast(sa.extract("epoch", sa.func.current_timestamp()), sa.Double)
 """By the database's clock, since machines' clocks differ."""
 CLUSTER_EXTRA = "install Specimen with the extra `cluster`"
-API_CONNECTIONS, WORKER_CONNECTIONS = 6, 2
-"""The most that an API process holds to PostgreSQL, and that any other process does.
+SIDECARS = 2
+"""Processes beside an API process, with one connection each."""
+API_CONNECTIONS, WORKER_CONNECTIONS = 6 + SIDECARS, 2
+"""The most that an API process and its sidecars hold to PostgreSQL, and that a worker does.
 
 One would not do: whichever worker runs DBOS's timers keeps a lock on one, and works on the other.
 """
