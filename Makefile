@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OUT ?= out/demo
+# Three processes keep two cores busy, since the service's tests spend much of their time waiting.
+PYTEST := $(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo test lint bench docs lock
+.PHONY: demo test test-all lint bench docs lock
 
 demo: .venv/core  ## Generate a batch from examples/people.csv, and benchmark the bundled detector
 	$(BIN)/specimen generate --metadata examples/people.csv --out $(OUT)
 	$(BIN)/specimen benchmark --detector baseline --out $(OUT)-benchmark
 
-# Three processes keep two cores busy, since the service's tests spend much of their time waiting.
 test: .venv/dev  ## Tests that need torch skip until `make .venv/ml`
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/dev
+	$(PYTEST)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -22,6 +22,15 @@ os.environ["SPECIMEN_DEVICE"] = "cpu"  # only there do runs repeat to the bit; s
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests stay in one process, and so do all that share a service. The service's go first."""
+    for item in items:
+        shares = item.path.parent.name == "service" and item.path.stem not in ("test_web", "test_cluster")
+        item.add_marker(pytest.mark.xdist_group("service" if shares else item.nodeid.partition(".py")[0]))
+    items.sort(key=lambda item: item.path.parent.name != "service")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _never_the_users_home(tmp_path_factory):
     os.environ["SPECIMEN_HOME"] = str(tmp_path_factory.mktemp("home"))

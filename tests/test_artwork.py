@@ -79,6 +79,7 @@ def test_a_label_with_no_room_is_an_error():
 
 
 @pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.slow
 def test_the_script_redraws_the_committed_artwork(name):
     drawn = draw(name)
     assert sorted(drawn) == sorted(path.name for path in (TEMPLATES / name).glob("*.png"))

@@ -14,6 +14,7 @@ from specimen.plan.reference import reference_page
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 GUIDES = [ROOT / "docs/tutorial.md", *sorted(ROOT.glob("docs/guides/*.md"))]
+SLOW = ("own-document", "fairness", "vendors")
 SHOWS = {
     "tutorial": "Not good enough",
     "vendors": "best first",
@@ -28,7 +29,10 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("guide", GUIDES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "guide",
+    [pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * (path.stem in SLOW)) for path in GUIDES],
+)
 def test_a_guide_runs(guide, program, library, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

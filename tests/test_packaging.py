@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -16,6 +18,7 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_a_wheel_and_a_git_url(program, tmp_path):
     source, uv = tmp_path / "source", (sys.executable, "-m", "uv", "--quiet")
     for name in ("app", "fonts", "templates"):

@@ -31,7 +31,7 @@ metadata: {name: specimen-gpu}
 spec:
   scaleTargetRef: {name: specimen-gpu}
   minReplicaCount: 0
-  maxReplicaCount: 4
+  maxReplicaCount: 3
   cooldownPeriod: 600
   triggers:
     - type: prometheus

@@ -111,6 +111,7 @@ def test_a_damaged_image_is_named_and_left_out(cards, written):
         audit(written(cards[7:8]))
 
 
+@pytest.mark.slow
 def test_the_command(cards, written, cli):
     assert cli("audit", written(cards))["leaks"] == []
     for card in cards:

@@ -25,6 +25,7 @@ def test_each_item_is_the_batchs_image(request_):
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.slow
 def test_loader_workers_neither_repeat_nor_lose_an_image(start):
     torch = pytest.importorskip("torch")
     dataset = specimen.DocumentDataset(count=12, attacks={"crop-replace": 0.5})

@@ -65,6 +65,7 @@ def test_the_hash_seed_and_the_clock_change_no_byte(tmp_path, cli, program):
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_where_it_stopped(tmp_path, cli):
     arguments = ["generate", "--count", "300", "--workers", "1", "--out"]
     run = subprocess.Popen([sys.executable, "-m", "specimen", *arguments, tmp_path / "a"])

@@ -95,6 +95,7 @@ def test_compression_tells_it_nothing(torch, library, tmp_path):
     assert np.array_equal(first.pixels(), second.pixels())
 
 
+@pytest.mark.slow
 def test_a_resumed_training_ends_as_a_whole_one(torch, cards, library):
     settings, steps = TrainingSettings(epochs=12, pretrained=True), []
 

@@ -172,6 +172,7 @@ def test_bad_settings(cards, library, settings, message):
         train(cards, read_settings(TrainingSettings, settings), "d", library)
 
 
+@pytest.mark.slow
 def test_resnet18_reaches_95_percent_on_sidtd(outside_data, library):
     data = {split: read_dataset(outside_data / "sidtd-svk" / split) for split in ("train", "check")}
     assert (

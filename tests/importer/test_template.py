@@ -79,6 +79,7 @@ def test_samples_without_boxes_are_refused(tmp_path):
         specimen.import_template(specimen.read_dataset(tmp_path), "none", specimen.Library())
 
 
+@pytest.mark.slow
 def test_sidtd_from_two_samples(outside_data, cli, library):
     data = outside_data / "sidtd-svk"
     assert cli("template", "import", data / "tune", "--name", "svk")["samples"] == 20

@@ -62,6 +62,7 @@ def test_the_papers_networks_take_a_step(prints, library):
         assert len(weights(learned)) == pytest.approx(4 * 11.38e6, rel=0.01)
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_bytes_and_chains_keep_their_order(prints, library, cli, tmp_path):
     options = [text for key, value in TINY.items() for text in (f"--{key}", value)]
     learned = cli("learn", "pix2pix", prints, "--name", "ours", "--sheet", tmp_path / "sheet.jpg", *options)
@@ -141,6 +142,7 @@ def test_near_copies_are_dropped(prints, vae, library, monkeypatch):
         generator.apply(np.zeros((40, 64, 3), np.uint8), 1, np.random.default_rng(0))
 
 
+@pytest.mark.slow
 def test_the_service_learns_and_generates_on_the_gpu_queue(prints):
     with laptop(1) as service:
         client = service.http

@@ -209,6 +209,7 @@ def test_hair_of_the_walls_colour_is_not_cut():
     assert off_plain_ground(pixels[..., :3].copy(), np.ones(face.shape[:2], bool)) is None
 
 
+@pytest.mark.slow
 def test_the_model_keeps_long_hair_and_drops_a_seat(outside_data):
     pytest.importorskip("transformers")
     model, folder = OnDemand(), outside_data / "faker-portraits"

@@ -21,6 +21,7 @@ def sure(finding):
     return finding is not None and not finding.doubt
 
 
+@pytest.mark.slow
 def test_on_every_surface_a_document_is_found_or_doubted_but_never_misplaced():
     found = 0
     for seed, style in enumerate(STYLES):
@@ -37,6 +38,7 @@ def test_a_bare_surface_has_no_document(style):
     assert not sure(best_guess(photo(1, style, document=False)[0]))
 
 
+@pytest.mark.slow
 def test_real_photos_with_their_corners_withheld(outside_data):
     folder = outside_data / "dlc-photos"
     right = 0

@@ -156,6 +156,7 @@ def test_an_archive_past_a_limit(keyed, archive, status, told):
     refused(keyed.ada.get("/v1/datasets/refused"), 404)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(start, tmp_path):
     """With a user's key, so that no URL that it invents can become a detector."""
     keyed = start("fuzzed", "serve", "--workers", "0", max_live_jobs=10_000)

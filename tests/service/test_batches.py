@@ -93,6 +93,7 @@ def test_events_follow_a_job_to_its_end(service):
     assert logged[0]["level"] == "info"
 
 
+@pytest.mark.slow
 def test_a_small_job_overtakes_a_huge_one_which_can_be_cancelled_and_deleted(client, service):
     huge = submit(client, "batches", {"count": 100_000})
     until(lambda: client.get(f"{huge}/rows?limit=1").json()["items"], "the first rows")

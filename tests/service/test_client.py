@@ -111,6 +111,7 @@ def test_errors_are_the_librarys(service):
         specimen.Client("localhost:8000")
 
 
+@pytest.mark.slow
 def test_the_command_line_works_on_a_server(service, cli, local, vendor, library, tmp_path):
     def remote(*arguments, **options):
         return cli(*arguments, "--server", service.url, **options)
@@ -163,6 +164,7 @@ def test_an_onnx_model_is_sent_with_the_files_beside_it(service, cli, tmp_path):
     assert (added["preprocessing"]["mean"], added["output"]["name"]) == ([0.25] * 3, "y")
 
 
+@pytest.mark.slow
 def test_heat_maps_come_from_a_service_and_are_judged_there(service, cli, tmp_path):
     asked = {"count": 6, "attacks": {"crafted-template": 0.5}, "masks": True, "workers": 1}
     batch, results = specimen.generate(tmp_path / "batch", **asked).folder, []

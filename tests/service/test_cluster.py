@@ -85,6 +85,7 @@ def test_a_large_shard_is_sent_in_small_parts(shared, tmp_path):
     assert peak < 50e6 and files.read("shard", 65_999_990) == bytes(10)
 
 
+@pytest.mark.slow
 def test_kills_and_a_restart_of_the_database_lose_nothing(shared, tmp_path):
     api = shared.apis[0]
     api.command("generate", "--count", 1400, "--out", tmp_path / "batch")
@@ -97,6 +98,7 @@ def test_kills_and_a_restart_of_the_database_lose_nothing(shared, tmp_path):
     assert found == {"lost": 0, "doubled": 0, "corrupt": 0} and api.metric(name) == counted + 1400
 
 
+@pytest.mark.slow
 def test_a_store_that_is_away_delays_a_job(shared):
     client = shared.apis[0].http
     job = submit(client, "batches", {"count": 600})

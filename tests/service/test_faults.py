@@ -10,6 +10,7 @@ import specimen
 from service.asking import archive_of, digests, id_of, progress
 
 
+@pytest.mark.slow
 def test_a_batch_outlasts_kill_9_and_sigterm(start, tmp_path):
     service = start("service", "serve", "--workers", "1", worker_timeout=3)
     job = submit(service.http, "batches", {"count": 450})

@@ -128,6 +128,7 @@ def test_a_template_is_imported_and_tuned_on_samples_that_stay_private(client, b
         assert client.post("/v1/preview", json=request).status_code == 200
 
 
+@pytest.mark.slow
 def test_a_detector_is_trained_and_sets_are_compared_without_torch_in_the_api(client, service, batch):
     pytest.importorskip("timm")
     upload(client, "datasets", zipped(patches()), name="patches").raise_for_status()

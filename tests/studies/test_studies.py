@@ -18,6 +18,7 @@ def batch(folder, **request):
     return specimen.read_dataset(specimen.generate(folder, request, workers=1).folder)
 
 
+@pytest.mark.slow
 def test_consistency(library, tmp_path):
     rows = [
         {"attack": "none", "flat.brightness": 1},
@@ -40,6 +41,7 @@ def test_consistency(library, tmp_path):
         specimen.study_consistency(samples=samples, check=samples, template="utopia-id", guide=guide)
 
 
+@pytest.mark.slow
 def test_utility(library, tmp_path):
     artifacts = {"attack": {"file.template.quality": 20}, "bona_fide": {"file.template.quality": 95}}
     store_profile(Profile(template="utopia-id", artifacts=artifacts), "ours", library)
@@ -60,6 +62,7 @@ def test_utility(library, tmp_path):
     assert study.rows[1]["auc"] > max(0.7, study.rows[0]["auc"]) and "0.500" in study.markdown()
 
 
+@pytest.mark.slow
 def test_augmentation(library, tmp_path):
     grey = {"scan.page": "card", "scan.dpi": 150, "print.colour_mode": "grey"}
     data = batch(
