@@ -43,7 +43,7 @@ class Sidecars:
         """`work` is a module's own function, and gets that process's store first."""
         with self._turn() as pool:
             try:
-                return pool.submit(_with_store, work, *args, **keys).result()
+                return pool.submit(_with_store, work, args, keys).result()
             except BrokenProcessPool:
                 log.warning("a sidecar died")
                 with self._lock:
@@ -97,5 +97,5 @@ def _start(settings: ServiceSettings) -> None:
     _own_store.set(Store(settings, connections=1))
 
 
-def _with_store(work: Callable[..., T], *args: Any, **keys: Any) -> T:
+def _with_store(work: Callable[..., T], args: tuple[Any, ...], keys: dict[str, Any]) -> T:
     return work(_own_store.get(), *args, **keys)
