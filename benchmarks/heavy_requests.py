@@ -6,14 +6,19 @@ The targets are 1 s and 200 MB. Memory is the peak during the request, less what
 It needs Linux, which can report that peak.
 """
 
+import io
 import json
 import re
+import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from benchmarks.servers import laptop
+
+import specimen
+from specimen.core.library import bundled
 
 
 def people(rows: int) -> dict[str, Any]:
@@ -42,6 +47,20 @@ def requests() -> Iterator[tuple[str, str, int, dict[str, Any]]]:
     yield "The same as 60 MB of JSON", "batches", 1, {"content": json.dumps({"rows": rows})}
     yield "Batch of 1,000,000 paired documents", "batches", 1, {"json": paired | {"count": 1_000_000}}
     yield "Batch of 2,000,000 paired documents", "batches", 1, {"json": paired | {"count": 2_000_000}}
+    card = next(specimen.images(count=1, views=["scan"])).data
+    yield "Scoring one A4 scan with `baseline`", "detectors/baseline/score", 1, {"files": {"image": card}}
+    scans = {f"real/{number}.jpg": card + bytes(number) for number in range(500)}
+    yield "A zip of 500 scans", "datasets", 1, {"data": {"name": "scans"}, "files": {"file": _zipped(scans)}}
+    own = {path.name: path.read_bytes() for path in (bundled("templates") / "utopia-passport").iterdir()}
+    own["template.toml"] = own["template.toml"].replace(b'"utopia-passport"', b'"own"')
+    yield "Adding a template", "templates", 1, {"files": {"folder": _zipped(own)}}
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def main() -> None:
@@ -59,6 +78,7 @@ def main() -> None:
             answers = [pool.submit(api.http.post, f"/v1/{route}", **sent) for _ in range(times)]
             status = max(answer.result().status_code for answer in answers)
             seconds, more = (api.own_cpu_seconds() - cpu) / times, megabytes("VmHWM") - before
+            name += f" ({len(sent['files']['file']) / 1e6:.0f} MB)" if route == "datasets" else ""
             print(f"| {name} | {status} | {seconds:.2f} | {more:.0f} |", flush=True)
 
 

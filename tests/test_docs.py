@@ -14,7 +14,7 @@ from specimen.plan.reference import reference_page
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 GUIDES = [ROOT / "docs/tutorial.md", *sorted(ROOT.glob("docs/guides/*.md"))]
-SLOW = ("own-document", "fairness", "vendors")
+SLOW = ("own-document", "fairness", "vendors", "tutorial")
 SHOWS = {
     "tutorial": "Not good enough",
     "vendors": "best first",

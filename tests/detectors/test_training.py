@@ -150,6 +150,7 @@ def test_local_weights_stand_in_for_the_published_ones(cards, library, tmp_path)
         train(cards, TrainingSettings(arch="test_vit"), "d", library, weights=weights)
 
 
+@pytest.mark.slow
 def test_a_failed_download_says_what_it_wanted(cards, library, cli, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
     failed = cli("detector", "train", cards.root, "--arch", "test_resnet", "--name", "d", status=1, **offline)

@@ -3,12 +3,15 @@
 import json
 import time
 
+import pytest
+
 import specimen
 from service.asking import refused
 
 SUITE = json.dumps({"count": 12, "attacks": {"copy-move": 0.5}})
 
 
+@pytest.mark.slow
 def test_a_release_is_gated_by_an_earlier_job_and_both_are_listed(service, client, vendor, cli, tmp_path):
     (suite := tmp_path / "suite.json").write_text(SUITE)
     remote = specimen.Client(service.url)

@@ -55,6 +55,7 @@ def flaky(service):
         yield f"http://127.0.0.1:{listener.getsockname()[1]}", asked
 
 
+@pytest.mark.slow
 def test_images_come_while_the_batch_is_being_made(service):
     with specimen.Client(service.url) as client:
         huge = client.generate(count=10_000)

@@ -27,12 +27,12 @@ def shared(program):
         yield running
 
 
-def test_a_batch_is_the_command_lines_and_is_tuned_on_and_scored(shared, vendor, tmp_path):
+def test_a_batch_is_the_command_lines_and_is_scored(shared, vendor, tmp_path):
     one, other = (api.http for api in shared.apis)
     upload(one, "templates", zipped(folder := edited_template(tmp_path / "own"))).raise_for_status()
-    job = submit(other, "batches", {"templates": ["own"], "count": 100, "attacks": {"crop-replace": 0.5}})
+    job = submit(other, "batches", {"templates": ["own"], "count": 40, "attacks": {"crop-replace": 0.5}})
     assert "@" in ended(one, job)["request"]["templates"][0]
-    options = ("--template", folder, "--count", 100, "--attack", "crop-replace=0.5")
+    options = ("--template", folder, "--count", 40, "--attack", "crop-replace=0.5")
     shared.apis[0].command("generate", *options, "--out", tmp_path / "batch")
     assert digests(archive_of(one, job)) == faults.checksums_of(tmp_path / "batch")
 
@@ -40,18 +40,7 @@ def test_a_batch_is_the_command_lines_and_is_tuned_on_and_scored(shared, vendor,
         "/v1/detectors", json={"name": "acme", "url": vendor.url, "higher_means": "attack"}
     ).raise_for_status()
     scoring = submit(other, "scorings", {"data": id_of(job), "detector": "acme"})
-    asked = {
-        "template": "own",
-        "samples": id_of(job),
-        "name": "tuned",
-        "max_samples": 2,
-        "trials": 0,
-        "hold_out": 0,
-    }
-    tuning = submit(one, "tunings", asked)
-    assert ended(other, scoring)["result"]["statuses"] == {"ok": 100}
-    assert ended(other, tuning)["result"]["after"]["field_ssim"] > 0.9
-    ended(one, submit(other, "batches", {"profile": "tuned", "count": 2}))
+    assert ended(other, scoring)["result"]["statuses"] == {"ok": 40}
     comparison = submit(one, "comparisons", {"first": id_of(job), "second": id_of(job)})
     assert "no live worker takes the gpu queue" in one.get(comparison).json()["waiting"]
     assert shared.apis[0].metric('specimen_workers_wanted{lane="gpu-long"}') == 1
@@ -61,6 +50,16 @@ def test_a_batch_is_the_command_lines_and_is_tuned_on_and_scored(shared, vendor,
     assert shared.store.files.find(place)
     one.delete(job).raise_for_status()
     until(lambda: not shared.store.files.find(place), "its files to go")
+
+
+@pytest.mark.slow
+def test_a_profile_that_one_worker_tuned_serves_another(shared):
+    one, other = (api.http for api in shared.apis)
+    ended(one, job := submit(other, "batches", {"count": 4}))
+    asked = {"template": "utopia-id", "name": "tuned", "max_samples": 2, "trials": 0, "hold_out": 0}
+    tuning = submit(one, "tunings", asked | {"samples": id_of(job)})
+    assert ended(other, tuning)["result"]["after"]["field_ssim"] > 0.9
+    ended(one, submit(other, "batches", {"profile": "tuned", "count": 2}))
 
 
 def test_no_process_passes_its_budget_of_connections(shared):

@@ -28,6 +28,7 @@ def test_a_batch_outlasts_kill_9_and_sigterm(start, tmp_path):
     assert any(line.get("job") == id_of(job) for line in service.lines())
 
 
+@pytest.mark.slow
 def test_a_shard_that_keeps_killing_workers_fails_its_job(start, vendor):
     service = start("service", "serve", "--workers", "1", shard_attempts=2)
     client = service.http

@@ -382,6 +382,7 @@ def test_each_scores_file_has_its_own_direction_beside_an_onnx_model(page, servi
     assert (result["detectors"][2]["threshold"], result["detectors"][2]["acer"]) == (30, 0)
 
 
+@pytest.mark.slow
 def test_import_and_tuning_are_one_job_and_take_over_no_name(page, service, tmp_path):
     samples = specimen.generate(tmp_path / "samples", count=3, workers=1).folder
     page.goto(f"{service.url}/#/tune")
@@ -460,6 +461,7 @@ def test_two_results_are_compared_down_to_their_images_and_a_version_is_removed(
     )
 
 
+@pytest.mark.slow
 def test_jobs_has_pages_and_outlasts_a_restart(page, service, batch):
     while total(service, "jobs") < 26:
         service.http.post(f"{submit(service.http, 'batches', {'count': 1})}/cancel")

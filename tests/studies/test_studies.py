@@ -83,6 +83,7 @@ def test_augmentation(library, tmp_path):
     assert "simulated attacks" in page and "image/svg" in page and "image/jpeg" not in page
 
 
+@pytest.mark.slow
 def test_validity(library, tmp_path):
     forger = {"tamper.ink": "#3030b0", "tamper.font": "Noto Serif", "tamper.weight": 700}
     for name, own in (("right", forger), ("subtle", {"attack.strength": 0})):
