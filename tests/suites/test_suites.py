@@ -85,3 +85,9 @@ def test_each_part_gives_its_own_curve_in_one_batch(library, tmp_path):
     assert result.data.people == 8
     specimen.export(result.folder, format="blind", out=tmp_path / "pack")
     assert len(list((tmp_path / "pack").rglob("*.jpg"))) == 16
+
+
+def test_a_bad_name_is_explained_in_words(tmp_path):
+    (tmp_path / "ours.json").write_text('{"name": "Our Suite", "count": 4}')
+    with pytest.raises(specimen.InputError, match="name: is not a name: use up to 40 small letters"):
+        specimen.benchmark(["baseline"], tmp_path / "out", suite=tmp_path / "ours.json")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 SHOWN_PROBLEMS = 50
+_NAME_RULE = re.compile(re.escape("^[a-z0-9][a-z0-9_-]{0,") + r"(\d+)\}\$")
 _UNION_TAG = re.compile(r"[\[<]|^(bool|int|float|str|constrained-str)$")
 
 
@@ -55,13 +56,19 @@ def problems_of(error: Any) -> list[Problem]:
     """The findings of a Pydantic validation error, each under the dotted name of its key."""
     return [
         Problem(
-            "is not a known key"
-            if e["type"] == "extra_forbidden"
-            else e["msg"].removeprefix("Value error, "),
+            _in_words(e),
             column=".".join(str(part) for part in e["loc"] if not _UNION_TAG.search(str(part))) or None,
         )
         for e in error.errors()
     ]
+
+
+def _in_words(fault: dict[str, Any]) -> str:
+    if fault["type"] == "extra_forbidden":
+        return "is not a known key"
+    if fault["type"] == "string_pattern_mismatch" and (name := _NAME_RULE.fullmatch(fault["ctx"]["pattern"])):
+        return f"is not a name: use up to {int(name[1]) + 1} small letters, digits, '-' and '_'"
+    return fault["msg"].removeprefix("Value error, ")
 
 
 def hint(name: str, known: Iterable[str]) -> str:
