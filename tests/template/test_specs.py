@@ -78,7 +78,7 @@ def test_check_lists_all_faults_and_knows_the_fonts(tmp_path, cli):
     assert "Noto Sans" in str(cli("template", "check", unknown, status=2))
 
 
-def test_list_and_show(tmp_path, cli):
+def test_list_and_show(tmp_path, cli, library):
     assert set(bundled_names()) == {template["name"] for template in cli("template", "list")["templates"]}
     shown = cli("template", "show", "utopia-id", "--out", tmp_path / "a.png")
     assert shown["fields"]["surname"]["box"] == [360, 148, 616, 48]
